@@ -1,0 +1,1 @@
+"""Cost-tuned classifier hierarchies and cascades for sorting lines."""

@@ -1,0 +1,1 @@
+"""The HTTP interface. The only layer that picks status codes."""

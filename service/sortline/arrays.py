@@ -1,0 +1,39 @@
+"""The two array types that the numerical layers pass around, and the check on stored ones."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sortline.errors import InvalidInput
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+
+
+def require(condition: object, what: str) -> None:
+    """Refuse a stored or imported object that breaks the rule `what`."""
+    if not condition:
+        raise InvalidInput(f"The stored form is damaged: expected {what}.")
+
+
+def require_floats(array: NDArray[Any], *shape: int | None) -> None:
+    """Require finite float64 values of this shape, where `None` stands for any length."""
+    _require_layout(array, np.float64, shape)
+    require(np.isfinite(array).all(), "finite numbers")
+
+
+def require_indices(array: NDArray[Any], *shape: int | None, below: int) -> None:
+    """Require int64 values in `range(below)`: compiled kernels do not check their bounds."""
+    _require_layout(array, np.int64, shape)
+    require(array.size == 0 or 0 <= array.min() <= array.max() < below, f"indices below {below}")
+
+
+def _require_layout(array: NDArray[Any], dtype: type, shape: tuple[int | None, ...]) -> None:
+    require(
+        array.dtype == dtype
+        and array.flags.c_contiguous
+        and array.ndim == len(shape)
+        and all(want in (None, got) for want, got in zip(shape, array.shape, strict=True)),
+        f"a contiguous {dtype.__name__} array of shape {shape}, not {array.dtype} {array.shape}",
+    )

@@ -1,0 +1,21 @@
+"""Numba kernels, compiled when their module is imported so that no request ever compiles."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(signature: str, **options: Any) -> Callable[[Function], Function]:
+    """Compile for one signature, cached on disk. The GIL is released unless `nogil=False`."""
+    defaults = {"cache": True, "nogil": True, "error_model": "numpy"}
+    decorator: Callable[[Function], Function] = numba.njit(signature, **defaults | options)
+    return decorator
+
+
+def inline(function: Function) -> Function:
+    """A helper that is compiled into the kernels that call it."""
+    helper: Function = numba.njit(inline="always", error_model="numpy")(function)
+    return helper

@@ -1,0 +1,83 @@
+"""Every error that sortline raises on purpose. Each message names the cause and the remedy."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+_NAMES_LISTED = 12
+
+
+class SortlineError(Exception):
+    """The root of the tree."""
+
+
+class InvalidInput(SortlineError, ValueError):
+    """What the caller sent cannot be used as it stands."""
+
+
+class UnmetLimit(InvalidInput):
+    """A limit cannot be met, or cannot be shown to hold with the rows at hand."""
+
+    def __init__(
+        self,
+        message: str,
+        limit: dict[str, object],
+        best_reachable: float | None,
+        rows_needed: int | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.limit = limit
+        self.best_reachable = best_reachable
+        self.rows_needed = rows_needed
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), (str(self), self.limit, self.best_reachable, self.rows_needed)
+
+
+class NotFound(SortlineError):
+    """Nothing is stored under that name."""
+
+
+class Conflict(SortlineError):
+    """The request is sound, but clashes with what is stored."""
+
+
+class Unauthenticated(SortlineError):
+    """The request has no key, or one that the service does not know."""
+
+
+class Forbidden(SortlineError):
+    """The caller may not do this."""
+
+
+class TooLarge(SortlineError):
+    """The request is past one of the service's stated size limits."""
+
+
+class Busy(SortlineError):
+    """Too much work is waiting; the same request may pass later."""
+
+
+class Unavailable(SortlineError):
+    """Something that the request needs, such as the database, is out of reach."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence that leads from a wrong name to the right one.
+
+    >>> suggest("Aple", ["apple", "lemon"])
+    "Did you mean 'apple'?"
+    >>> suggest("stone", ["apple", "lemon"])
+    "Use one of 'apple', 'lemon'."
+    """
+    names = list(known)
+    folded = {other.casefold(): other for other in names}
+    if nearest := get_close_matches(name.casefold()[:200], folded, n=1):
+        return f"Did you mean {folded[nearest[0]]!r}?"
+    return f"Use one of {listing(names)}." if names else "There are none yet."
+
+
+def listing(names: Iterable[str]) -> str:
+    """Quoted names for a message, cut short when there are many."""
+    quoted = [repr(name) for name in names]
+    more = len(quoted) - _NAMES_LISTED
+    return ", ".join(quoted[:_NAMES_LISTED]) + (f" and {more} more" if more > 0 else "")

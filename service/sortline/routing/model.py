@@ -1,0 +1,75 @@
+"""A tree with its scorers: all that serving needs."""
+
+from functools import partial
+
+import msgspec
+import numpy as np
+
+from sortline.arrays import Floats, Ints, require
+from sortline.compiled import kernel
+from sortline.routing.points import Point
+from sortline.routing.routes import Routes, Visit
+from sortline.routing.tree import BAD_INPUT, Tree
+from sortline.scoring.base import LARGEST_VALUE
+from sortline.scoring.kinds import AnyScorer
+
+
+class Model(msgspec.Struct, frozen=True, eq=False):
+    tree: Tree
+    scorers: tuple[AnyScorer, ...]
+
+    def __post_init__(self) -> None:
+        wanted = [(len(node.features), node.outputs, node.tvf) for node in self.tree.nodes]
+        found = [(scorer.inputs, scorer.outputs, scorer.tvf) for scorer in self.scorers]
+        require(wanted == found, "one scorer of the right shape for each node")
+
+    def predict(self, point: Point, values: Floats) -> Routes:
+        """Route `values` (rows, features), scoring only the nodes that each row visits."""
+        return point.route(self.tree, len(values), partial(self.visit, values))
+
+    def visit(self, values: Floats, index: int, rows: Ints, routes: Routes) -> Visit:
+        """Score rows at one node. A row with a non-finite feature or soft output fails alone."""
+        node = self.tree.nodes[index]
+        block = _gather(values, rows, node.columns)
+        if not _finite(block):
+            rows, block = self._without_bad_rows(index, rows, block, routes)
+        soft = self.scorers[index].score(block)
+        if not _finite(soft):
+            rows, soft = self._without_bad_rows(index, rows, soft, routes)
+        return Visit(index, rows, soft, node.calibration.probabilities(soft))
+
+    def soft_outputs(self, values: Floats) -> tuple[Floats, ...]:
+        """Every node's soft outputs for every row, whatever its route would be."""
+        rows = np.arange(len(values))
+        return tuple(
+            scorer.score(_gather(values, rows, node.columns))
+            for node, scorer in zip(self.tree.nodes, self.scorers, strict=True)
+        )
+
+    def _without_bad_rows(
+        self, index: int, rows: Ints, block: Floats, routes: Routes
+    ) -> tuple[Ints, Floats]:
+        good = np.isfinite(block).all(axis=1)
+        routes.fail(rows[~good], index, len(self.tree.classes) + BAD_INPUT)
+        return rows[good], block[good]
+
+
+@kernel("f8[:, ::1](f8[:, ::1], i8[::1], i8[::1])", nogil=False)
+def _gather(values: Floats, rows: Ints, columns: Ints) -> Floats:
+    block = np.empty((len(rows), len(columns)))
+    for at in range(len(rows)):
+        for column in range(len(columns)):
+            value = values[rows[at], columns[column]]
+            if LARGEST_VALUE < abs(value) < np.inf:
+                value = np.copysign(LARGEST_VALUE, value)
+            block[at, column] = value
+    return block
+
+
+@kernel("b1(f8[:, ::1])", nogil=False)
+def _finite(block: Floats) -> bool:
+    finite = True
+    for row in range(block.shape[0]):
+        for column in range(block.shape[1]):
+            finite &= abs(block[row, column]) < np.inf
+    return finite

@@ -1,0 +1,1 @@
+"""Arrays in, soft outputs out. Nothing here fits a model or makes a decision."""

@@ -1,0 +1,41 @@
+"""What every scorer promises."""
+
+import msgspec
+
+from sortline.arrays import Floats
+
+LARGEST_VALUE = 1e100
+"""Feature values are clipped to this size before scoring, so that their squares stay finite."""
+
+
+class Scorer(msgspec.Struct, frozen=True, eq=False, dict=True, tag_field="kind"):
+    """Turns a node's features into its soft outputs.
+
+    Subclasses name a `tag`, which is part of the stored format, and check every array's shape and
+    index range in `__post_init__`, since an imported file reaches their kernels.
+    """
+
+    @property
+    def inputs(self) -> int:
+        """The number of features that it reads."""
+        raise NotImplementedError
+
+    @property
+    def outputs(self) -> int:
+        """1 for a node with two ways out, otherwise one for each branch."""
+        raise NotImplementedError
+
+    @property
+    def tvf(self) -> int:
+        """What one row is charged: the cascade paper's Eq. 4."""
+        return self.inputs
+
+    def score(self, values: Floats) -> Floats:
+        """Soft outputs (rows, outputs) for contiguous `values` (rows, inputs).
+
+        One output is higher for `accept`, or for the second of two branches, and a classifier's
+        own decision changes at 0. Several outputs are on an additive scale, like log
+        probabilities, and the highest is the classifier's own decision. A row scores the same
+        alone and in a batch.
+        """
+        raise NotImplementedError

@@ -1,0 +1,1 @@
+"""A specification and rows in, a model out. The one place that fits scikit-learn."""

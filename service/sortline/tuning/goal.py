@@ -1,0 +1,151 @@
+"""A tuning request with its names resolved against one model."""
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from sortline.arrays import Floats
+from sortline.errors import InvalidInput, listing, suggest
+from sortline.routing.lanes import Lanes
+from sortline.tuning.objective import Objective
+from sortline.tuning.request import CostMatrix, Limit, TuningRequest
+from sortline.tuning.rows import TuningRows
+
+Mask = NDArray[np.bool_]
+
+
+class Names:
+    """The classes and lanes that a request may name. Each stands for a set of outcomes."""
+
+    def __init__(self, classes: tuple[str, ...], lanes: Lanes | None) -> None:
+        self.classes = classes
+        self.lanes = lanes
+
+    def outcomes(self, name: str, field: str) -> Mask:
+        """A mask over the classes and then the reject. Drop the last entry for true classes."""
+        as_class = np.array([name == other for other in self.classes] + [False])
+        lane_names = self.lanes.names if self.lanes else ()
+        if self.lanes and name in lane_names:
+            as_lane = self.lanes.outcomes(name)
+            if as_class.any() and (as_class != as_lane)[:-1].any():
+                raise InvalidInput(
+                    f"{field}: {name!r} is both a class and a lane with other classes. "
+                    "Rename the lane."
+                )
+            return as_lane
+        if not as_class.any():
+            raise InvalidInput(
+                f"{field}: there is no class {'or lane ' if self.lanes else ''}{name!r}. "
+                + suggest(name, self.classes + lane_names)
+            )
+        return as_class
+
+    def per_class(self, values: dict[str, float], field: str, *, optional: Mask) -> Floats:
+        """One number a class. Only the `optional` classes may be left out; they get 0."""
+        for name in values.keys() - set(self.classes):
+            raise InvalidInput(
+                f"{field}: there is no class {name!r}. {suggest(name, self.classes)}"
+            )
+        needed = [name for name, skip in zip(self.classes, optional, strict=True) if not skip]
+        if missing := [name for name in needed if name not in values]:
+            raise InvalidInput(
+                f"{field}: no value for {listing(missing)}. Give one for each class."
+            )
+        return np.array([values.get(name, 0.0) for name in self.classes], dtype=np.float64)
+
+
+class Goal(msgspec.Struct, frozen=True, eq=False):
+    objective: Objective
+    names: Names
+    limits: tuple[Limit, ...]
+
+
+def resolve(request: TuningRequest, rows: TuningRows) -> Goal:
+    """Check every name and number in a request, and lay its costs out in the tree's class order."""
+    classes = rows.tree.classes
+    names = Names(classes, Lanes.of(request.lanes, classes) if request.lanes else None)
+    for at, limit in enumerate(request.limits or ()):
+        for field, name in (("of", limit.of), ("as", limit.as_)):
+            if name is not None:
+                names.outcomes(name, f"limits.{at}.{field}")
+    objective = Objective(
+        costs=np.column_stack([_costs(request, names), _reject_costs(request, names)]),
+        priors=_priors(request, names, rows),
+        may_reject=request.reject_cost is not None,
+        tvf_price=request.tvf_price,
+    )
+    return Goal(objective, names, tuple(request.limits or ()))
+
+
+def cost_cells(request: TuningRequest) -> dict[str, dict[str, float]]:
+    """The costs that a request gives, in either form, as `cells[true class][decision]`."""
+    if request.cost_matrix is None:
+        return request.costs or {}
+    if request.costs is not None:
+        raise InvalidInput("Both costs and cost_matrix are given. Send only one of them.")
+    classes, values = request.cost_matrix.classes, request.cost_matrix.values
+    if len(set(classes)) < len(classes):
+        raise InvalidInput("cost_matrix.classes: a class is listed twice. List each once.")
+    if [len(row) for row in values] != [len(classes)] * len(classes):
+        raise InvalidInput(
+            f"cost_matrix.values: expected {len(classes)} rows of {len(classes)} numbers, one for "
+            "each of cost_matrix.classes."
+        )
+    rows = zip(classes, values, strict=True)
+    return {true: dict(zip(classes, row, strict=True)) for true, row in rows}
+
+
+def _costs(request: TuningRequest, names: Names) -> Floats:
+    field = "costs" if request.cost_matrix is None else "cost_matrix"
+    count = len(names.classes)
+    places = np.array(names.lanes.of_outcome[:count]) if names.lanes else np.arange(count)
+    right = places[:, None] == places
+    costs = np.where(right, 0.0, 1.0)
+    cells = cost_cells(request)
+    mentioned = dict.fromkeys([*cells, *(name for row in cells.values() for name in row)])
+    members = {name: np.flatnonzero(names.outcomes(name, field)[:-1]) for name in mentioned}
+    if request.cost_matrix is not None:
+        _require_complete(request.cost_matrix, names)
+    for name in mentioned:
+        if not len(members[name]):
+            raise InvalidInput(f"{field}: lane {name!r} takes only rejects. Use reject_cost.")
+    # Lanes go before their own classes, so that the narrower name wins.
+    for true in sorted(cells, key=lambda name: -len(members[name])):
+        for decision in sorted(cells[true], key=lambda name: -len(members[name])):
+            costs[members[true][:, None], members[decision]] = cells[true][decision]
+    if request.diagonal is None and (costs[right] > 0).any():
+        name = names.classes[np.argwhere(right & (costs > 0))[0, 0]]
+        raise InvalidInput(
+            f"{field}: the diagonal entry for {name!r} is positive, which could be a cost or a "
+            'gain. Set "diagonal" to "cost" or "gain".'
+        )
+    return np.where(right, -costs, costs) + 0.0 if request.diagonal == "gain" else costs
+
+
+def _require_complete(matrix: CostMatrix, names: Names) -> None:
+    covered = np.zeros(len(names.classes) + 1, dtype=bool)
+    for name in matrix.classes:
+        covered |= names.outcomes(name, "cost_matrix")
+    if missing := [name for at, name in enumerate(names.classes) if not covered[at]]:
+        raise InvalidInput(
+            f"cost_matrix: no costs given for {listing(missing)}. Add a row and a column for each "
+            "class, or send only some cells as costs."
+        )
+
+
+def _reject_costs(request: TuningRequest, names: Names) -> Floats:
+    count = len(names.classes)
+    if isinstance(request.reject_cost, dict):
+        return names.per_class(request.reject_cost, "reject_cost", optional=np.zeros(count, bool))
+    # Without a price, the rejects of a cascade's first point count like errors.
+    return np.full(count, 1.0 if request.reject_cost is None else request.reject_cost, np.float64)
+
+
+def _priors(request: TuningRequest, names: Names, rows: TuningRows) -> Floats:
+    mix = np.bincount(rows.labels, rows.mass, minlength=len(names.classes)).astype(np.float64)
+    priors = mix
+    if request.priors is not None:
+        priors = names.per_class(request.priors, "priors", optional=mix == 0)
+    if not priors[mix > 0].sum() > 0:
+        raise InvalidInput("priors: every class with tuning rows has 0. Give one a positive share.")
+    return priors / float(priors.sum())

@@ -1,0 +1,47 @@
+"""The measures that reports show and limits bound, each defined once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sortline.arrays import Floats, Ints
+from sortline.tuning.goal import Mask, Names
+from sortline.tuning.request import Measure
+
+
+@dataclass(frozen=True)
+class Rate:
+    """The share of `hits` `among` some cells of a (true class, outcome) table."""
+
+    hits: Mask
+    among: Mask
+
+    def of(self, table: Floats) -> float | None:
+        """`None` when there is nothing to take a share of."""
+        total = table[self.among].sum()
+        return float(table[self.hits].sum() / total) if total > 0 else None
+
+
+def tabulate(labels: Ints, outcomes: Ints, weights: Floats | None, classes: int) -> Floats:
+    """Summed weights by (true class, outcome). The last column holds every `null` decision."""
+    cells = labels * (classes + 1) + np.minimum(outcomes, classes)
+    sums = np.bincount(cells, weights, minlength=classes * (classes + 1))
+    return sums.astype(np.float64).reshape(classes, classes + 1)
+
+
+def rate(measure: Measure, names: Names, of: str | None = None, as_: str | None = None) -> Rate:
+    """Any measure but `tvf`, which is a mean and no share."""
+    count = len(names.classes)
+    every = np.ones((count, count + 1), dtype=bool)
+    right = np.eye(count, count + 1, dtype=bool)
+    decided = every & (np.arange(count + 1) < count)
+    if of is None:
+        return {
+            "error": Rate(decided & ~right, every),
+            "reject": Rate(~decided, every),
+            "reliability": Rate(right, decided),
+        }[measure]
+    own = names.outcomes(of, "of")
+    truly = every & own[:-1, None]
+    sent = every & (own if as_ is None else names.outcomes(as_, "as"))
+    return Rate(truly & sent, sent if measure == "purity" else truly)

@@ -1,0 +1,45 @@
+"""The loss that every search lowers: the hierarchy paper's Eq. 1, with rejects and TVF."""
+
+import msgspec
+import numpy as np
+
+from sortline.arrays import Floats, Ints, require, require_floats
+from sortline.routing.routes import Routes
+
+
+class Objective(msgspec.Struct, frozen=True, eq=False, kw_only=True):
+    """`costs[true class, outcome]`, whose last column is the reject. `priors` sum to 1.
+
+    Without `may_reject`, a search must leave no row unsure at the end of its path.
+    """
+
+    costs: Floats
+    priors: Floats
+    may_reject: bool = False
+    tvf_price: float = 0.0
+
+    def __post_init__(self) -> None:
+        require_floats(self.priors, None)
+        require_floats(self.costs, len(self.priors), len(self.priors) + 1)
+        require((self.priors >= 0).all() and 0 <= self.tvf_price < np.inf, "no negative price")
+
+    def row_weights(self, labels: Ints, mass: Floats | None) -> Floats:
+        """Each row's share of the feed: its class's prior, spread over that class by mass.
+
+        The shares sum to 1, so a class without rows leaves its prior to the others. They are all
+        0 if no class at hand has a prior.
+        """
+        totals = np.bincount(labels, mass, minlength=len(self.priors))
+        priors = np.where(totals > 0, self.priors, 0.0)
+        per_unit = priors / (priors.sum() or 1.0) / np.where(totals > 0, totals, 1.0)
+        weights: Floats = per_unit[labels] if mass is None else per_unit[labels] * mass
+        return weights
+
+    def row_costs(self, labels: Ints, routes: Routes) -> Floats:
+        """What each row cost. A row that failed counts as a reject."""
+        outcomes = np.minimum(routes.outcomes, len(self.priors))
+        costs: Floats = self.costs[labels, outcomes] + self.tvf_price * routes.tvf
+        return costs
+
+    def loss(self, labels: Ints, mass: Floats | None, routes: Routes) -> float:
+        return float(self.row_weights(labels, mass) @ self.row_costs(labels, routes))

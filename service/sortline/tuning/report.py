@@ -1,0 +1,142 @@
+"""How an operating point did on labelled rows."""
+
+import numpy as np
+from pydantic import Field
+
+from sortline.arrays import Floats, Ints
+from sortline.routing.routes import Routes, reduction_percent
+from sortline.routing.tree import Tree
+from sortline.schema import Answer
+from sortline.tuning.goal import Names
+from sortline.tuning.measures import rate, tabulate
+from sortline.tuning.objective import Objective
+
+
+class Rates(Answer):
+    """Fractions of 1: the cascade paper's Eq. 1 to 3."""
+
+    recognition: float
+    error: float
+    reject: float
+    reliability: float | None
+    """Right ÷ not rejected; `null` when every row is rejected."""
+
+
+class Confusion(Answer):
+    """Rows counted by true class (down) and decision (across)."""
+
+    classes: list[str]
+    counts: list[list[int]]
+    rejected: list[int]
+
+
+class Quality(Answer):
+    """What a class or lane receives. A share of nothing is `null`."""
+
+    purity: float | None
+    yield_: float | None = Field(alias="yield")
+    share: float
+    """The part of the feed that is sent here."""
+
+
+class Feed(Rates):
+    """The measures under the point's priors and the rows' mass, which is what limits bound."""
+
+    mean_tvf: float
+    classes: dict[str, Quality]
+    lanes: dict[str, Quality] | None
+
+
+class NodeUse(Answer):
+    rows: int
+    tvf: int
+
+
+class Report(Rates):
+    """The rates and `mean_tvf` count rows; `loss` and `feed` use the point's priors."""
+
+    loss: float
+    """The mean cost of a row, with rejects and the price of TVF."""
+    rows: int
+    mean_tvf: float
+    reduction_percent: float
+    """TVF saved against the baseline: the cascade paper's Eq. 8."""
+    confusion: Confusion
+    feed: Feed
+    nodes: dict[str, NodeUse]
+    steps: dict[str, Rates | None] | None
+    """For a cascade: each step's rates over the rows that reach it, or `null` if none does."""
+
+
+def report(
+    tree: Tree,
+    objective: Objective,
+    names: Names,
+    labels: Ints,
+    mass: Floats | None,
+    routes: Routes,
+) -> Report:
+    classes = len(tree.classes)
+    counts = tabulate(labels, routes.outcomes, None, classes)
+    weights = objective.row_weights(labels, mass)
+    feed = tabulate(labels, routes.outcomes, weights, classes)
+    visited = {visit.node: visit.rows for visit in routes.visits}
+    reached = [visited.get(index, labels[:0]) for index in range(len(tree.nodes))]
+    mean_tvf = float(routes.tvf.mean())
+    return Report(
+        **_rates(counts, names).model_dump(),
+        loss=objective.loss(labels, mass, routes),
+        rows=len(labels),
+        mean_tvf=mean_tvf,
+        reduction_percent=reduction_percent(mean_tvf, tree.baseline_tvf),
+        confusion=Confusion(
+            classes=list(tree.classes),
+            counts=counts[:, :-1].astype(int).tolist(),
+            rejected=counts[:, -1].astype(int).tolist(),
+        ),
+        feed=Feed(
+            **_rates(feed, names).model_dump(),
+            mean_tvf=float(weights @ routes.tvf),
+            classes=_qualities(feed, Names(tree.classes, None), tree.classes),
+            # Classes are unnamed here, so that a lane may share its name with one.
+            lanes=_qualities(feed, Names(("",) * classes, names.lanes), names.lanes.names)
+            if names.lanes
+            else None,
+        ),
+        nodes={
+            node.name: NodeUse(rows=len(rows), tvf=len(rows) * node.tvf)
+            for node, rows in zip(tree.nodes, reached, strict=True)
+        },
+        steps=_steps(tree, names, labels, routes, reached) if tree.is_cascade else None,
+    )
+
+
+def _rates(table: Floats, names: Names) -> Rates:
+    return Rates(
+        recognition=float(np.trace(table) / (table.sum() or 1.0)),
+        error=rate("error", names).of(table) or 0.0,
+        reject=rate("reject", names).of(table) or 0.0,
+        reliability=rate("reliability", names).of(table),
+    )
+
+
+def _qualities(feed: Floats, names: Names, subjects: tuple[str, ...]) -> dict[str, Quality]:
+    return {
+        name: Quality(
+            purity=rate("purity", names, name).of(feed),
+            yield_=rate("yield", names, name).of(feed),
+            share=float(feed[:, names.outcomes(name, "of")].sum()),
+        )
+        for name in subjects
+    }
+
+
+def _steps(
+    tree: Tree, names: Names, labels: Ints, routes: Routes, reached: list[Ints]
+) -> dict[str, Rates | None]:
+    steps: dict[str, Rates | None] = {}
+    for index, (node, rows) in enumerate(zip(tree.nodes, reached, strict=True)):
+        outcomes = np.where(routes.decided_by[rows] == index, routes.outcomes[rows], tree.reject)
+        table = tabulate(labels[rows], outcomes, None, len(tree.classes))
+        steps[node.name] = _rates(table, names) if len(rows) else None
+    return steps

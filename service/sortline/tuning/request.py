@@ -1,0 +1,77 @@
+"""What an engineer asks for, in names."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from sortline.schema import Label, Number, Request
+
+Measure = Literal["error", "reject", "reliability", "tvf", "purity", "yield", "confusion"]
+Method = Literal["auto", "greedy", "thresholds", "expected_cost"]
+NonNegative = Annotated[Number, Field(ge=0)]
+
+
+class CostMatrix(Request):
+    """Rows are true classes and columns are decisions, both in the order of `classes`."""
+
+    classes: list[Label]
+    values: list[list[Number]]
+
+
+class Limit(Request):
+    """A bound on one measure, under the point's priors. Rates are fractions of 1."""
+
+    measure: Measure
+    of: Label | None = None
+    """The class or lane that `purity`, `yield` or `confusion` speaks of."""
+    as_: Label | None = Field(None, alias="as")
+    """For `confusion`: the class or lane that rows of `of` are sent to."""
+    min: NonNegative | None = None
+    max: NonNegative | None = None
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        needs_of = self.measure in ("purity", "yield", "confusion")
+        for field, value, needed in (
+            ("of", self.of, needs_of),
+            ("as", self.as_, self.measure == "confusion"),
+        ):
+            if needed != (value is not None):
+                verb = f"needs {field!r}. Name a class or lane" if needed else f"has no {field!r}"
+                raise ValueError(f"A limit on {self.measure} {verb}.")
+        if (self.min is None) == (self.max is None):
+            raise ValueError("A limit takes either 'min' or 'max'. For both, give two limits.")
+        if self.measure != "tvf" and self.bound > 1:
+            raise ValueError(f"Rates are fractions of 1. For {self.bound:g}%, divide by 100.")
+        return self
+
+    @property
+    def bound(self) -> float:
+        return self.max if self.max is not None else self.min or 0.0
+
+
+class TuningRequest(Request):
+    """Costs, the feed's mix and limits. Every field may be left out."""
+
+    costs: dict[Label, dict[Label, Number]] | None = None
+    """`costs[true class][decision]`; negative is profit. With lanes, either name may be a lane.
+    A cell that is left out costs 0 when right and 1 when wrong."""
+    cost_matrix: CostMatrix | None = None
+    """The whole matrix, instead of `costs`."""
+    diagonal: Literal["cost", "gain"] | None = None
+    """How to read the entries for right decisions. Required when one is positive."""
+    reject_cost: Number | dict[Label, Number] | None = None
+    """The cost of a `null` decision: one number, or one a class. With `null`, no row is rejected
+    as unsure. Required for a cascade."""
+    tvf_price: NonNegative = 0.0
+    """The cost of one unit of TVF."""
+    priors: dict[Label, NonNegative] | None = None
+    """The feed's mix, in any unit. By default, that of the tuning rows."""
+    lanes: dict[Label, list[Label | None]] | None = None
+    """Each lane's classes; `null` stands for rejected rows."""
+    limits: Annotated[list[Limit], Field(max_length=64)] | None = None
+    confidence: Annotated[Number, Field(ge=0.5, lt=1)] | None = 0.95
+    """How sure it must be that the limits hold on new rows. `null` checks only the tuning rows."""
+    method: Method = "auto"
+    time_limit: Annotated[Number, Field(gt=0)] = 1.0
+    """Seconds, after which the best point so far is returned."""

@@ -1,0 +1,41 @@
+"""What every search is given, and what it returns."""
+
+import math
+import time
+from dataclasses import dataclass
+
+from sortline.routing.points import Point
+
+
+@dataclass(frozen=True)
+class Budget:
+    """When a search must stop: at a `time.perf_counter` reading, or after an amount of work.
+
+    `work` counts rows handled, so a search that is bounded by work alone is repeatable.
+    """
+
+    deadline: float = math.inf
+    work: float = math.inf
+
+    @classmethod
+    def of_seconds(cls, seconds: float) -> "Budget":
+        return cls(deadline=time.perf_counter() + seconds)
+
+    @property
+    def seconds_left(self) -> float:
+        return max(0.0, self.deadline - time.perf_counter())
+
+    def share(self, fraction: float) -> "Budget":
+        """A fraction of what is left."""
+        return Budget(time.perf_counter() + fraction * self.seconds_left, fraction * self.work)
+
+
+@dataclass(frozen=True)
+class Found:
+    """A search's best point, with its loss on the rows that were searched."""
+
+    point: Point
+    loss: float
+    proven_optimal: bool = False
+    lower_bound: float | None = None
+    evaluations: int | None = None
