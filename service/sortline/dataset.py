@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from sortline.arrays import Floats, Ints, require, require_floats, require_indices
+from sortline.columns import find_columns
 from sortline.errors import InvalidInput, suggest
 
 
@@ -38,9 +39,9 @@ class Dataset(msgspec.Struct, frozen=True, eq=False):
 
     def aligned(self, features: Sequence[str], classes: Sequence[str]) -> "Dataset":
         """The same rows with a model's columns, in its order, and labels that index its classes."""
-        columns = {name: index for index, name in enumerate(self.features)}
-        for name in features:
-            if name not in columns:
+        columns = find_columns(features, self.features)
+        for name, column in zip(features, columns, strict=True):
+            if column is None:
                 raise InvalidInput(
                     f"The data set has no column {name!r}, which the model needs. Add or rename "
                     f"it. {suggest(name, self.features)}"
@@ -53,5 +54,5 @@ class Dataset(msgspec.Struct, frozen=True, eq=False):
                     f"Relabel or remove them. {suggest(name, classes)}"
                 )
         relabel = np.array([indices.get(name, 0) for name in self.classes], dtype=np.int64)
-        values = np.ascontiguousarray(self.values[:, [columns[name] for name in features]])
+        values = self.values.take(np.array(columns, dtype=np.int64), axis=1)
         return Dataset(tuple(features), tuple(classes), values, relabel[self.labels], self.mass)
