@@ -1,0 +1,132 @@
+"""Fit each node's calibration to the tuning rows whose class lies under it."""
+
+from functools import partial
+
+import msgspec
+import numpy as np
+
+from sortline.arrays import Floats, Ints
+from sortline.routing.calibration import Calibration
+from sortline.routing.tree import Node
+from sortline.tuning.newton import minimise
+from sortline.tuning.rows import TuningRows
+
+_KNEES = (4.0, 1.0, 1 / 4, 1 / 16, 1 / 64)
+"""As multiples of the typical margin: from all but linear to all but logarithmic."""
+_MOST_ROWS = 50_000
+_LEAST_SLOPE = 1e-3
+_SLOPES_ALIKE = 10.0
+"""The precision of the belief that a wide node's branches share one slope."""
+_INTERCEPTS_SMALL = 0.01
+
+
+def calibrated(rows: TuningRows) -> TuningRows:
+    """The same rows, with a tree whose probabilities hold under the rows' mix by count.
+
+    A higher soft output never makes its branch of a two-way node less likely.
+    """
+    nodes = []
+    for node, soft, right in zip(rows.tree.nodes, rows.soft, rows.tree.right_branch, strict=True):
+        branches = right[rows.labels]
+        under = np.flatnonzero(branches >= 0)
+        fitted = _fit(node, soft[under], branches[under])
+        nodes.append(msgspec.structs.replace(node, calibration=fitted))
+    tree = msgspec.structs.replace(rows.tree, nodes=tuple(nodes))
+    return TuningRows(tree, rows.labels, rows.soft, rows.provenance, rows.mass, rows.groups)
+
+
+def _fit(node: Node, soft: Floats, branches: Ints) -> Calibration:
+    ways = len(node.branches)
+    counts = np.bincount(branches, minlength=ways)
+    if np.count_nonzero(counts) < 2:
+        held = node.role == "detector" and counts[1]
+        return _one_sided(soft, node.lost_targets) if held else Calibration.plain(ways)
+    centre = _quantile(soft, counts[0] / len(soft)) if node.two_way else 0.0
+    kept = _thinned(branches, counts)
+    soft, branches = soft[kept], branches[kept]
+    weights = (counts / np.maximum(np.bincount(branches, minlength=ways), 1))[branches]
+    typical = _typical_margin(soft, centre, ways)
+    best, least = Calibration.plain(ways), np.inf
+    for knee in _KNEES:
+        shape = Calibration(np.ones(ways), np.zeros(ways), centre, knee * typical)
+        fitted, misfit = _fit_line(shape, soft, branches, weights, counts)
+        if misfit >= least:
+            break
+        best, least = fitted, misfit
+    return best
+
+
+def _one_sided(soft: Floats, lost_targets: float) -> Calibration:
+    """For a detector that saw only targets: even odds where it is held, 99 to 1 at the median."""
+    centre = _quantile(soft, lost_targets)
+    slope = np.log(99) / np.arcsinh(1)
+    return Calibration(np.full(2, slope), np.zeros(2), centre, _typical_margin(soft, centre, 2))
+
+
+def _quantile(soft: Floats, share: float) -> float:
+    # Halved, so that the span between two scores cannot overflow.
+    return 2 * float(np.quantile(soft / 2, share))
+
+
+def _typical_margin(soft: Floats, centre: float, ways: int) -> float:
+    """The median lead of the best branch over the next, where there is one."""
+    margins = np.sort(Calibration(np.ones(ways), np.zeros(ways), centre).margins(soft), axis=1)
+    leads = margins[:, -1] - margins[:, -2]
+    return float(np.median(leads[leads > 0])) if leads.any() else 1.0
+
+
+def _thinned(branches: Ints, counts: Ints) -> Ints:
+    """Evenly spaced rows of each branch. Small branches keep all of theirs."""
+    strides = -(-counts * len(counts) // _MOST_ROWS)
+    order = np.split(np.argsort(branches, kind="stable"), np.cumsum(counts)[:-1])
+    return np.concatenate([own[:: stride or 1] for own, stride in zip(order, strides, strict=True)])
+
+
+def _fit_line(
+    shape: Calibration, soft: Floats, branches: Ints, weights: Floats, counts: Ints
+) -> tuple[Calibration, float]:
+    """The slopes and intercepts for one knee, and their penalised negative log-likelihood.
+
+    A branch without rows takes no part, and gets the others' mean slope and least intercept.
+    """
+    seen = counts > 0
+    ways = int(seen.sum())
+    margins = np.ascontiguousarray(shape.margins(soft)[:, seen].T)
+    unit = float(np.abs(margins).mean()) or 1.0
+    # As in Platt's scaling, each branch lends one row to the others, so that separable rows give
+    # finite slopes and a small branch gives modest ones.
+    doubt = 1 / (counts[branches] + 2)
+    targets = np.where(np.flatnonzero(seen)[:, None] == branches, 1 - doubt, doubt / (ways - 1))
+    penalty = np.diag(np.repeat([1e-4, _INTERCEPTS_SMALL], ways))
+    penalty[:ways, :ways] += _SLOPES_ALIKE * (np.eye(ways) - 1 / ways)
+    misfit = partial(_misfit, margins / unit, targets, weights, penalty)
+    fitted, value = minimise(misfit, np.repeat([0.5, 0.0], ways))
+    if fitted[:ways].mean() < _LEAST_SLOPE:
+        # The outputs say nothing, or point the wrong way: all that is left is the mix.
+        fitted = np.concatenate([np.zeros(ways), np.log(counts[seen] / counts.sum())])
+        value = misfit(fitted)[0]
+    slopes = np.full(len(counts), fitted[:ways].mean())
+    intercepts = np.full(len(counts), fitted[ways:].min())
+    slopes[seen], intercepts[seen] = fitted[:ways], fitted[ways:]
+    slopes = np.maximum(slopes, _LEAST_SLOPE) / unit
+    return Calibration(slopes, intercepts, shape.centre, shape.knee), value
+
+
+def _misfit(
+    margins: Floats, targets: Floats, weights: Floats, penalty: Floats, line: Floats
+) -> tuple[float, Floats, Floats]:
+    """`margins` and `targets` are (branches, rows); `line` is the slopes, then the intercepts."""
+    ways = len(margins)
+    logits = margins * line[:ways, None] + line[ways:, None]
+    logits -= logits.max(axis=0)
+    shares = np.exp(logits)
+    totals = shares.sum(axis=0)
+    shares /= totals
+    value = (np.log(totals) - (targets * logits).sum(axis=0)) @ weights
+    errors = shares - targets
+    gradient = np.concatenate([(errors * margins) @ weights, errors @ weights])
+    pulls = np.concatenate([shares * margins, shares])
+    cross, plain = np.split(pulls @ weights, 2)
+    own = np.diag(np.concatenate([(pulls[:ways] * margins) @ weights, plain]))
+    hessian = own + np.diag(cross, ways) + np.diag(cross, -ways) - (pulls * weights) @ pulls.T
+    return value + line @ penalty @ line / 2, gradient + penalty @ line, hessian + penalty
