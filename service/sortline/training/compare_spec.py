@@ -1,0 +1,88 @@
+"""Which cascade suits a data set: the question, and the answer."""
+
+from typing import Annotated, get_args
+
+from pydantic import Discriminator, Field
+
+from sortline.schema import Answer, Request
+from sortline.training.spec import (
+    MOST_NAMES,
+    CascadeSpec,
+    FirstStep,
+    FittedClassifier,
+    Knn,
+    Names,
+    PoolKind,
+    Selection,
+    Share,
+    Svm,
+)
+
+_SOME = Field(min_length=1, max_length=8)
+
+
+class ComparisonSpec(Request):
+    """Every combination of the four lists is a set-up. The defaults give the paper's 80."""
+
+    first_steps: Annotated[list[FirstStep], _SOME] = Field(
+        [FirstStep(classifier=Svm(type="svm")), FirstStep(classifier=Knn(type="knn"))]
+    )
+    members: Annotated[list[Annotated[FittedClassifier, Discriminator("type")]], _SOME] = Field(
+        [Svm(type="svm"), Knn(type="knn")]
+    )
+    """The classifiers to build pools of."""
+    pools: Annotated[list[PoolKind], _SOME] = Field(list(get_args(PoolKind)))
+    selections: Annotated[list[Selection], _SOME] = Field(list(get_args(Selection)))
+    features: Names | None = None
+    """The columns that the pools read; all of them by default."""
+    size: Annotated[int, Field(strict=True, ge=1, le=100)] = 10
+    """The number of members in a pool."""
+    subspace: Annotated[int, Field(strict=True, ge=1, le=MOST_NAMES)] | None = None
+    """The number of features that a member of a `random_subspace` pool reads."""
+    neighbours: Annotated[int, Field(strict=True, ge=1, le=100)] = 7
+    """The number of validation rows over which dynamic selection judges the members."""
+    validation_error: Share = 0.01
+    """The share of tuning rows that each step may get wrong."""
+    seed: Annotated[int, Field(strict=True, ge=0, lt=2**32)] = 0
+
+
+class Performance(Answer):
+    """Measured on the held-out rows. Rates are fractions of all of them."""
+
+    recognition: float
+    error: float
+    reject: float
+    reliability: float | None
+    """Right ÷ not rejected; `null` when every row is rejected."""
+    mean_tvf: float
+    reduction_percent: float
+    """TVF saved against the set-up's pool on every row: the cascade paper's Eq. 8."""
+
+
+class SetUp(Performance):
+    """One cascade, at the thresholds that `validation_error` gives it."""
+
+    rank: int
+    name: str
+    cascade: CascadeSpec
+    """Ready to send as `cascade` when training a version."""
+    first_alone: Performance
+    """Its first step at the same threshold, rejecting what it would have passed on."""
+    first_at_equal_error: Performance
+    """Its first step alone, allowed as many errors on the tuning rows as the whole cascade."""
+    pool_alone: Performance
+    """Its pool on every row."""
+    efficient: bool
+    """No other set-up recognises as much for less TVF, or more for the same."""
+    pays: bool
+    """It beats both its first step alone and its pool alone by more than chance."""
+    verdict: str
+
+
+class Comparison(Answer):
+    pays: bool
+    """Whether the best set-up is worth more than its first step alone and its pool alone."""
+    verdict: str
+    held_out_rows: int
+    set_ups: list[SetUp]
+    """Best first. The best of many flatters itself a little, the more so on few rows."""
