@@ -1,5 +1,6 @@
 """The kinds of operating point. Each can `check` that it fits a tree, and `route` rows down it."""
 
+from sortline.routing.expected_cost import ExpectedCostPoint
 from sortline.routing.per_node import PerNodePoint
 
-Point = PerNodePoint
+Point = PerNodePoint | ExpectedCostPoint
