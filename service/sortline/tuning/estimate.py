@@ -1,0 +1,92 @@
+"""The loss to expect on new rows, from rows that had no part in choosing the point."""
+
+import numpy as np
+from scipy.special import gammaincinv, ndtri
+
+from sortline.arrays import Floats, Ints
+from sortline.routing.routes import Routes
+from sortline.schema import Answer
+from sortline.tuning.objective import Objective
+
+LEVEL = 0.95
+
+
+class Estimate(Answer):
+    """The mean cost of a new row under the point's priors, with an interval."""
+
+    loss: float
+    low: float
+    high: float
+    level: float
+    """How often such an interval covers the true loss."""
+
+
+class Difference(Answer):
+    """One point's loss less another's on the same rows. It is negative when the first is cheaper."""
+
+    loss: float
+    low: float
+    high: float
+    level: float
+    """How often such an interval covers the true difference."""
+
+
+def estimate(labels: Ints, mass: Floats | None, objective: Objective, costs: Floats) -> Estimate:
+    """From what each unseen row cost.
+
+    A loss is mostly a few dear errors, so its interval is skewed: a gamma's, after Fay and Feuer.
+    The upper end allows for one more error than was seen, so a run without errors still has width.
+    """
+    weights = objective.row_weights(labels, mass)
+    table = _allowed_costs(objective)
+    cheapest = np.minimum(table.min(axis=1), objective.costs.min(axis=1))
+    base = float(weights @ cheapest[labels])
+    over = costs - cheapest[labels]
+    base, over = base + over.min(), over - over.min()
+    excess, variance = float(weights @ over), _variance(labels, weights, over)
+    error = _one_error(labels, weights, table)
+    tail = (1 - LEVEL) / 2
+    low = _gamma_quantile(excess, variance, tail)
+    high = _gamma_quantile(excess + error, variance + error**2, 1 - tail)
+    return Estimate(loss=base + excess, low=base + low, high=base + high, level=LEVEL)
+
+
+def difference(
+    labels: Ints, mass: Floats | None, objective: Objective, routes_a: Routes, routes_b: Routes
+) -> Difference:
+    """The loss of `routes_a` less that of `routes_b`, paired row by row."""
+    gaps = objective.row_costs(labels, routes_a) - objective.row_costs(labels, routes_b)
+    return paired(labels, mass, objective, gaps)
+
+
+def paired(labels: Ints, mass: Floats | None, objective: Objective, gaps: Floats) -> Difference:
+    """From the difference in each row's cost."""
+    weights = objective.row_weights(labels, mass)
+    loss = float(weights @ gaps)
+    reach = float(ndtri((1 + LEVEL) / 2) * np.sqrt(_variance(labels, weights, gaps)))
+    return Difference(loss=loss, low=loss - reach, high=loss + reach, level=LEVEL)
+
+
+def _allowed_costs(objective: Objective) -> Floats:
+    return objective.costs[:, : len(objective.priors) + objective.may_reject]
+
+
+def _variance(labels: Ints, weights: Floats, values: Floats) -> float:
+    """Of `weights @ values`. The priors fix each class's share, so only rows within a class vary."""
+    counts, totals = np.bincount(labels), np.bincount(labels, weights)
+    means = np.bincount(labels, weights * values) / np.where(totals > 0, totals, 1.0)
+    squares = np.bincount(labels, (weights * (values - means[labels])) ** 2)
+    return float(squares @ (counts / np.maximum(counts - 1, 1)))
+
+
+def _one_error(labels: Ints, weights: Floats, costs: Floats) -> float:
+    """What one more wrong row would add to the loss: a mean over the classes of a mean regret."""
+    regrets = costs - costs.min(axis=1, keepdims=True)
+    typical = regrets.sum(axis=1) / np.maximum(np.count_nonzero(regrets, axis=1), 1)
+    return float(np.sqrt(weights @ (weights * typical[labels]) ** 2))
+
+
+def _gamma_quantile(mean: float, variance: float, share: float) -> float:
+    if not (mean > 0 and variance > 1e-24 * mean**2):
+        return mean
+    return float(gammaincinv(mean**2 / variance, share)) * variance / mean

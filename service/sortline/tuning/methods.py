@@ -1,0 +1,37 @@
+"""The tuning methods, behind one call."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from sortline.routing.points import Point
+from sortline.tuning.expected_cost import expected_cost
+from sortline.tuning.objective import Objective
+from sortline.tuning.rows import TuningRows
+from sortline.tuning.search import Budget, Found
+
+Search = Literal["greedy", "thresholds", "expected_cost"]
+"""A method that finds a point itself, where `auto` picks one of these."""
+
+
+def fit(
+    method: Search,
+    rows: TuningRows,
+    objective: Objective,
+    *,
+    budget: Budget,
+    starts: Sequence[Point] = (),
+    seed: int = 0,
+    prove: bool = True,
+) -> Found:
+    """The method's point for these rows. Without `prove`, no time goes on showing it is best."""
+    if method == "greedy":
+        from sortline.tuning.greedy import greedy
+
+        return greedy(rows, objective, budget=budget, seed=seed)
+    if method == "thresholds":
+        from sortline.tuning.thresholds import best_thresholds
+
+        return best_thresholds(
+            rows, objective, budget=budget, starts=starts, seed=seed, prove=prove
+        )
+    return expected_cost(rows, objective, budget=budget, starts=starts)
