@@ -2,6 +2,8 @@
 
 import math
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from sortline.routing.points import Point
@@ -39,3 +41,27 @@ class Found:
     proven_optimal: bool = False
     lower_bound: float | None = None
     evaluations: int | None = None
+
+
+class Meter:
+    """What one search has used of its budget."""
+
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
+        self.work = 0
+        self.evaluations = 0
+
+    @property
+    def spent(self) -> bool:
+        return self.work >= self.budget.work or time.perf_counter() >= self.budget.deadline
+
+    @contextmanager
+    def limited(self, fraction: float = 1.0, *, work: float = math.inf) -> Iterator[None]:
+        """Hold one stage to a fraction of what is left, and to an amount of work."""
+        whole = self.budget
+        left = Budget(whole.deadline, whole.work - self.work).share(fraction)
+        self.budget = Budget(left.deadline, self.work + min(left.work, work))
+        try:
+            yield
+        finally:
+            self.budget = whole

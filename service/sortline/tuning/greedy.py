@@ -1,0 +1,110 @@
+"""Algorithm 1 of Paclík, Lai, Landgrebe and Duin, "ROC analysis and cost-sensitive optimization
+for hierarchical classifiers": the best of many random points, then one node at a time."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sortline.arrays import Floats, Ints
+from sortline.compiled import kernel
+from sortline.tuning.cuts import Ranks
+from sortline.tuning.descent import descend
+from sortline.tuning.objective import Objective
+from sortline.tuning.rows import TuningRows
+from sortline.tuning.search import Budget, Found, Meter
+from sortline.tuning.switches import WEIGHTED, Setting, pick
+from sortline.tuning.tariff import Tariff
+from sortline.tuning.weights import weight_vectors
+
+STARTS = 2000
+"""The paper's K."""
+_WEIGHT_VECTORS = 64
+_BLOCK = 512
+
+
+def greedy(rows: TuningRows, objective: Objective, *, budget: Budget, seed: int) -> Found:
+    """The paper's search. `evaluations` counts the operating points whose loss it computed."""
+    meter = Meter(budget)
+    tariff = Tariff.of(rows, objective)
+    point = tariff.switches.point(greedy_setting(tariff, meter, seed))
+    loss = objective.loss(rows.labels, rows.mass, rows.route(point))
+    return Found(point, loss, evaluations=meter.evaluations)
+
+
+def greedy_setting(tariff: Tariff, meter: Meter, seed: int) -> Setting:
+    with meter.limited(0.6):
+        start = _best_random(tariff, meter, np.random.default_rng(seed))
+    return descend(tariff, start, meter)
+
+
+def _best_random(tariff: Tariff, meter: Meter, rng: np.random.Generator) -> Setting:
+    """Step 2. Each start takes one of each node's ROC points at random.
+
+    All starts are tried on one block of rows after another, so a budget that runs out leaves them
+    compared on an even sample of the rows.
+    """
+    switches = tariff.switches
+    lowest, highest = switches.bounds.T
+    cuts = rng.integers(lowest, highest + 1, size=(STARTS, len(lowest)))
+    columns = np.tile(switches.columns, (STARTS, 1))
+    vectors: list[tuple[int, Floats]] = []
+    given = switches.own.ranks.shape[1]
+    for node in switches.weighted:
+        chosen = rng.integers(_WEIGHT_VECTORS, size=STARTS)
+        columns[:, switches.places[node].choice] = given + len(vectors) + chosen
+        vectors += [(node, w) for w in weight_vectors(switches.soft[node], _WEIGHT_VECTORS, rng)]
+
+    losses = np.zeros(STARTS)
+    blocks = -(-len(tariff.labels) // _BLOCK)
+    for block in range(blocks):
+        rows = slice(block, None, blocks)
+        soft = {node: np.ascontiguousarray(switches.soft[node][rows]) for node in switches.weighted}
+        picks = [pick(soft[node], weights) for node, weights in vectors]
+        ranks = np.array([*switches.own.ranks[rows].T, *picks])
+        costs = tariff.prices[tariff.labels[rows]].T * tariff.weights[rows]
+        _add_losses(ranks, columns, switches.exits, cuts, costs.astype(np.float32, "C"), losses)
+        meter.work += STARTS * ranks.shape[1] * len(lowest) // 32
+        if meter.spent:
+            break
+    meter.evaluations += STARTS
+
+    best = losses.argmin()
+    setting = replace(switches.own, cuts=cuts[best])
+    for column in columns[best][columns[best] >= given]:
+        setting = switches.reweighted(setting, *vectors[column - given])
+    return setting
+
+
+@kernel(
+    "void(i4[:, ::1], i8[:, ::1], i8[:, ::1], i8[:, ::1], f4[:, ::1], f8[::1])",
+    fastmath={"reassoc"},
+)
+def _add_losses(
+    ranks: Ranks, columns: Ints, exits: Ints, cuts: Ints, costs: NDArray[np.float32], losses: Floats
+) -> None:
+    """From the leaves up, each switch keeps the cost behind the exit that each row takes.
+
+    That visits every switch, but with no branching, so the processor takes many rows at a time.
+    """
+    count = ranks.shape[1]
+    behind = np.empty((len(exits) + len(costs), count), np.float32)
+    for leaf in range(len(costs)):
+        for row in range(count):
+            behind[~leaf, row] = costs[leaf, row]
+    for start in range(len(cuts)):
+        for switch in range(len(exits) - 1, -1, -1):
+            here, rank = behind[switch], ranks[columns[start, switch]]
+            low, high = behind[exits[switch, 0]], behind[exits[switch, 1]]
+            cut = np.int32(cuts[start, switch])
+            if cut == WEIGHTED:
+                for row in range(count):
+                    here[row] = behind[exits[switch, rank[row]], row]
+            else:
+                for row in range(count):
+                    if_low, if_high = low[row], high[row]
+                    here[row] = if_high if rank[row] >= cut else if_low
+        total = np.float32(0)
+        for row in range(count):
+            total += behind[0, row]
+        losses[start] += total
