@@ -9,6 +9,7 @@ from sortline.arrays import Floats
 from sortline.routing.expected_cost import ExpectedCostPoint
 from sortline.routing.per_node import ALL
 from sortline.routing.points import Point
+from sortline.tuning.cuts import held_threshold, lowest_threshold
 from sortline.tuning.objective import Objective
 from sortline.tuning.rows import TuningRows
 from sortline.tuning.search import Budget, Found
@@ -55,11 +56,8 @@ def _plain(rows: TuningRows, objective: Objective) -> ExpectedCostPoint:
 
 def _floors(rows: TuningRows) -> Floats:
     floors = np.full(len(rows.tree.nodes), ALL)
-    for index, (node, soft) in enumerate(zip(rows.tree.nodes, rows.soft, strict=True)):
+    for index, node in enumerate(rows.tree.nodes):
         if node.role == "detector":
-            branches = rows.tree.right_branch[index, rows.labels]
-            held = (branches == 1).any() and not (branches == 0).any()
-            floors[index] = (
-                np.quantile(soft[branches == 1], node.lost_targets) if held else soft.min()
-            )
+            held = held_threshold(rows, index)
+            floors[index] = lowest_threshold(rows, index) if held is None else held
     return floors

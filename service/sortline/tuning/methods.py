@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from sortline.routing.per_node import PerNodePoint
 from sortline.routing.points import Point
 from sortline.tuning.expected_cost import expected_cost
+from sortline.tuning.greedy import greedy
 from sortline.tuning.objective import Objective
 from sortline.tuning.rows import TuningRows
 from sortline.tuning.search import Budget, Found
+from sortline.tuning.thresholds import best_thresholds
 
 Search = Literal["greedy", "thresholds", "expected_cost"]
 """A method that finds a point itself, where `auto` picks one of these."""
@@ -25,13 +28,8 @@ def fit(
 ) -> Found:
     """The method's point for these rows. Without `prove`, no time goes on showing it is best."""
     if method == "greedy":
-        from sortline.tuning.greedy import greedy
-
         return greedy(rows, objective, budget=budget, seed=seed)
     if method == "thresholds":
-        from sortline.tuning.thresholds import best_thresholds
-
-        return best_thresholds(
-            rows, objective, budget=budget, starts=starts, seed=seed, prove=prove
-        )
+        own = [start for start in starts if isinstance(start, PerNodePoint)]
+        return best_thresholds(rows, objective, budget=budget, starts=own, seed=seed, prove=prove)
     return expected_cost(rows, objective, budget=budget, starts=starts)
