@@ -39,3 +39,8 @@ class Scorer(msgspec.Struct, frozen=True, eq=False, dict=True, tag_field="kind")
         alone and in a batch.
         """
         raise NotImplementedError
+
+
+def outputs_for(branches: int) -> int:
+    """The number of soft outputs of a scorer with one score for each of `branches`."""
+    return 1 if branches <= 2 else branches

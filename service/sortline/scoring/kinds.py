@@ -1,5 +1,6 @@
 """Every scorer that a stored model may hold."""
 
+from sortline.scoring.single import FittedScorer
 from sortline.scoring.supplied import Supplied
 
-AnyScorer = Supplied
+AnyScorer = FittedScorer | Supplied

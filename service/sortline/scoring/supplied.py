@@ -3,7 +3,7 @@
 import numpy as np
 
 from sortline.arrays import Floats, require
-from sortline.scoring.base import Scorer
+from sortline.scoring.base import Scorer, outputs_for
 
 _TINY = np.finfo(np.float64).tiny
 
@@ -27,7 +27,7 @@ class Supplied(Scorer, frozen=True, tag="supplied"):
 
     @property
     def outputs(self) -> int:
-        return 1 if self.columns <= 2 else self.columns
+        return outputs_for(self.columns)
 
     def score(self, values: Floats) -> Floats:
         if self.proportional:

@@ -1,0 +1,78 @@
+"""Normal densities: the quadratic discriminant, and the Gaussian detector."""
+
+import numpy as np
+
+from sortline.arrays import Floats, Ints, require_floats
+from sortline.compiled import kernel
+from sortline.scoring.base import outputs_for
+from sortline.scoring.scaling import ScaledScorer, scaled
+from sortline.scoring.vectors import BLOCK, as_outputs, dot, require_runs
+
+
+class Quadratic(ScaledScorer, frozen=True, tag="quadratic"):
+    """The log of a weighted normal density for each branch, or of one for a detector.
+
+    Density i has the inverse covariance `precisions[i] * I - A.T @ A`, where A is the run
+    `starts[i]:starts[i + 1]` of `axes`. That takes no more axes than the branch had rows, where a
+    full matrix for each of many classes of wide data would take gigabytes.
+    """
+
+    means: Floats
+    precisions: Floats
+    axes: Floats
+    starts: Ints
+    biases: Floats
+
+    def __post_init__(self) -> None:
+        require_floats(self.axes, None, self.inputs)
+        require_runs(self.starts, len(self.axes))
+        densities = len(self.starts) - 1
+        require_floats(self.means, densities, self.inputs)
+        require_floats(self.precisions, densities)
+        require_floats(self.biases, densities)
+
+    @property
+    def outputs(self) -> int:
+        return outputs_for(len(self.biases))
+
+    def score(self, values: Floats) -> Floats:
+        scaling = self.scaling
+        return _score(
+            values,
+            scaling.offsets,
+            scaling.factors,
+            self.means,
+            self.precisions,
+            self.axes,
+            self.starts,
+            self.biases,
+        )
+
+
+@kernel(
+    "f8[:, ::1](f8[:, ::1], f8[::1], f8[::1], f8[:, ::1], f8[::1], f8[:, ::1], i8[::1], f8[::1])"
+)
+def _score(
+    values: Floats,
+    offsets: Floats,
+    factors: Floats,
+    means: Floats,
+    precisions: Floats,
+    axes: Floats,
+    starts: Ints,
+    biases: Floats,
+) -> Floats:
+    logs = np.empty((len(values), len(biases)))
+    for first in range(0, len(values), BLOCK):
+        block = scaled(values[first : first + BLOCK], offsets, factors)
+        centred = np.empty(block.shape)
+        for branch in range(len(biases)):
+            for row in range(len(block)):
+                for feature in range(len(offsets)):
+                    centred[row, feature] = block[row, feature] - means[branch, feature]
+                sphere = precisions[branch] * dot(centred[row], centred[row])
+                logs[first + row, branch] = biases[branch] - sphere / 2
+            for axis in range(starts[branch], starts[branch + 1]):
+                for row in range(len(block)):
+                    logs[first + row, branch] += dot(centred[row], axes[axis]) ** 2 / 2
+    return as_outputs(logs)

@@ -1,0 +1,96 @@
+"""Support vector machines with a Gaussian kernel, one against one."""
+
+import numpy as np
+
+from sortline.arrays import Floats, Ints, require, require_floats
+from sortline.compiled import kernel
+from sortline.scoring.base import outputs_for
+from sortline.scoring.scaling import ScaledScorer, scaled
+from sortline.scoring.vectors import BLOCK, decay, dot, require_runs, squared_distances
+
+SHARPNESS = 4.0
+"""Log odds for each unit of a pair's margin, about what Platt scaling finds on real data."""
+
+
+class SupportVectors(ScaledScorer, frozen=True, tag="svm"):
+    """`points` (features, vectors) holds branch i's vectors at `starts[i]:starts[i + 1]`.
+
+    `alphas[j, v]` weighs vector v for its own branch against branch j, and `biases[i, j]` favours
+    i over j. Two branches give the margin. More give log probabilities, by coupling the pairs'
+    margins m as Price et al. (1995) do: p_i = 1 / (1 + sum over j of exp(-SHARPNESS * m_ij)).
+    """
+
+    points: Floats
+    starts: Ints
+    alphas: Floats
+    biases: Floats
+    gamma: float
+
+    def __post_init__(self) -> None:
+        require_floats(self.points, self.inputs, None)
+        require_runs(self.starts, self.points.shape[1])
+        branches = len(self.starts) - 1
+        require_floats(self.alphas, branches, self.points.shape[1])
+        require_floats(self.biases, branches, branches)
+        require(branches >= 2 and 0 < self.gamma < np.inf, "two branches and a positive gamma")
+
+    @property
+    def outputs(self) -> int:
+        return outputs_for(len(self.biases))
+
+    def score(self, values: Floats) -> Floats:
+        scaling = self.scaling
+        return _score(
+            values,
+            scaling.offsets,
+            scaling.factors,
+            self.points,
+            self.starts,
+            self.alphas,
+            self.biases,
+            self.gamma,
+        )
+
+
+@kernel("void(f8[::1], i8[::1], f8[:, ::1], f8[:, ::1], f8[::1])")
+def couple(similar: Floats, starts: Ints, alphas: Floats, biases: Floats, soft: Floats) -> None:
+    """Fill one row's `soft` outputs from `similar`, its kernel value with each vector."""
+    for branch in range(len(soft)):
+        soft[branch] = 0.0
+    for one in range(len(biases)):
+        mine = slice(starts[one], starts[one + 1])
+        for other in range(one + 1, len(biases)):
+            theirs = slice(starts[other], starts[other + 1])
+            margin = (
+                dot(similar[mine], alphas[other][mine])
+                - dot(similar[theirs], alphas[one][theirs])
+                + biases[one, other]
+            )
+            if len(soft) == 1:
+                soft[0] = -margin
+                return
+            odds = np.exp(min(max(SHARPNESS * margin, -600.0), 600.0))
+            soft[one] += 1 / odds
+            soft[other] += odds
+    for branch in range(len(soft)):
+        soft[branch] = -np.log1p(soft[branch])
+
+
+@kernel("f8[:, ::1](f8[:, ::1], f8[::1], f8[::1], f8[:, ::1], i8[::1], f8[:, ::1], f8[:, ::1], f8)")
+def _score(
+    values: Floats,
+    offsets: Floats,
+    factors: Floats,
+    points: Floats,
+    starts: Ints,
+    alphas: Floats,
+    biases: Floats,
+    gamma: float,
+) -> Floats:
+    soft = np.empty((len(values), 1 if len(biases) == 2 else len(biases)))
+    for first in range(0, len(values), BLOCK):
+        block = squared_distances(scaled(values[first : first + BLOCK], offsets, factors), points)
+        for row in range(len(block)):
+            decay(block[row], gamma)
+            couple(block[row], starts, alphas, biases, soft[first + row])
+    return soft

@@ -1,0 +1,127 @@
+"""Which rows are fitted on, which are tuned on, and how the two are put together again."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from sortline.arrays import Floats, Ints
+from sortline.dataset import Dataset
+from sortline.errors import InvalidInput
+from sortline.routing.model import Model
+from sortline.routing.tree import Node, Tree
+from sortline.scoring.base import LARGEST_VALUE
+from sortline.scoring.kinds import AnyScorer
+from sortline.training.checks import model_classes, model_features
+from sortline.training.folds import commonplace, deal, hold_out, identities, row_groups
+from sortline.training.spec import ModelSpec, Onnx, Scores
+from sortline.tuning.calibrate import calibrated
+from sortline.tuning.rows import Provenance, TuningRows
+
+Progress = Callable[[float, str], None]
+"""Is told the share of the work that is done, and what comes next."""
+
+FOLDS = 5
+
+
+class Trained(NamedTuple):
+    model: Model
+    rows: TuningRows
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Both data sets have the model's features and classes, in its order."""
+
+    training: Dataset
+    tuning: Dataset
+    provenance: Provenance
+    groups: Ints
+    """Equal for training rows that are copies of one another."""
+    folds: Ints | None = None
+    """When cross-fitting, `tuning` is `training`, and this is each row's fold."""
+
+    def columns(self, features: Sequence[str]) -> Ints:
+        position = {name: at for at, name in enumerate(self.training.features)}
+        return np.array([position[name] for name in features], dtype=np.int64)
+
+    def fits(self) -> list[tuple[Ints, Ints]]:
+        """For each fit, its training rows and the tuning rows that it scores. The first serves."""
+        everything = np.arange(len(self.training))
+        if self.folds is None:
+            return [(everything, np.arange(len(self.tuning)))]
+        held = [self.folds == fold for fold in np.unique(self.folds)]
+        return [(everything, everything[:0]), *((everything[~m], everything[m]) for m in held)]
+
+
+def make_plan(
+    spec: ModelSpec, dataset: Dataset, tuning: Dataset | None, feature_order: Sequence[str] = ()
+) -> Plan:
+    features, classes = model_features(spec, dataset, feature_order), model_classes(spec, dataset)
+    rows = prepared(dataset, features, classes)
+    other = rows if tuning is None or tuning is dataset else prepared(tuning, features, classes)
+    groups = row_groups(rows.values, rows.labels)
+    if all(isinstance(node.scorer, Scores | Onnx) for _, node in spec.nodes()):
+        return Plan(rows, other, "held_out", groups)
+    if other is not rows:
+        return _kept_apart(rows, other, groups)
+    if tuning is dataset or spec.split == "reuse":
+        return Plan(rows, rows, "reused", groups)
+    rng = np.random.default_rng(spec.seed)
+    if spec.split == "cross_fit":
+        return Plan(rows, rows, "cross_fitted", groups, deal(rows.labels, groups, FOLDS, rng))
+    kept, held = hold_out(rows.labels, groups, 2 if spec.split == "half" else 4, rng)
+    if len(held) == 0:
+        raise InvalidInput(
+            f"`split`: the data set has too few distinct rows for a {spec.split!r} split. Add rows."
+        )
+    return Plan(rows.take(kept), rows.take(held), "held_out", groups[kept])
+
+
+def prepared(dataset: Dataset, features: Sequence[str], classes: Sequence[str]) -> Dataset:
+    """The rows as a model's scorers see them when serving."""
+    aligned = dataset.aligned(features, classes)
+    return replace(aligned, values=aligned.values.clip(-LARGEST_VALUE, LARGEST_VALUE))
+
+
+def copied_rows(rows: Dataset, other: Dataset) -> NDArray[np.bool_]:
+    """Which of `rows` are copies of rows of `other`."""
+    mine, theirs = np.split(identities(np.vstack([rows.values, other.values])), [len(rows)])
+    if np.array_equal(np.sort(mine), np.sort(theirs)):
+        return np.ones(len(rows), dtype=bool)
+    return np.isin(mine, theirs) & ~commonplace(mine, rows.labels)
+
+
+def _kept_apart(rows: Dataset, tuning: Dataset, groups: Ints) -> Plan:
+    """Leave the tuning rows' copies out of training, unless too little would be left of it."""
+    kept = np.flatnonzero(~copied_rows(rows, tuning))
+    if 2 * len(kept) < len(rows) or np.setdiff1d(rows.labels, rows.labels[kept]).size:
+        return Plan(rows, tuning, "reused", groups)
+    return Plan(rows.take(kept), tuning, "held_out", groups[kept])
+
+
+def assemble(
+    plan: Plan, nodes: Sequence[Node], scorers: Sequence[AnyScorer], soft: Sequence[Floats]
+) -> Trained:
+    """The model and its tuning rows, from each node's soft outputs on `plan.tuning`."""
+    tree = Tree(plan.tuning.features, plan.tuning.classes, tuple(nodes))
+    return with_tuning_rows(Model(tree, tuple(scorers)), plan.tuning, soft, plan.provenance)
+
+
+def with_tuning_rows(
+    model: Model, tuning: Dataset, soft: Sequence[Floats], provenance: Provenance
+) -> Trained:
+    """The model calibrated on these rows."""
+    for node, outputs in zip(model.tree.nodes, soft, strict=True):
+        if not np.isfinite(outputs).all():
+            raise InvalidInput(
+                f"Node {node.name!r} gives no finite output for some tuning rows. Look for "
+                "extreme values in them, and check its model."
+            )
+    groups = row_groups(tuning.values, tuning.labels)
+    rows = TuningRows(model.tree, tuning.labels, tuple(soft), provenance, tuning.mass, groups)
+    rows = calibrated(rows)
+    return Trained(Model(rows.tree, model.scorers), rows)
