@@ -1,6 +1,7 @@
 """Every scorer that a stored model may hold."""
 
+from sortline.scoring.onnx import OnnxModel
 from sortline.scoring.single import FittedScorer
 from sortline.scoring.supplied import Supplied
 
-AnyScorer = FittedScorer | Supplied
+AnyScorer = FittedScorer | Supplied | OnnxModel

@@ -31,5 +31,9 @@ class Supplied(Scorer, frozen=True, tag="supplied"):
 
     def score(self, values: Floats) -> Floats:
         if self.proportional:
-            values = np.log(np.maximum(values, _TINY))
+            values = log_of(values)
         return values[:, 1:] - values[:, :1] if self.columns == 2 else values
+
+
+def log_of(probabilities: Floats) -> Floats:
+    return np.log(np.maximum(probabilities, _TINY))

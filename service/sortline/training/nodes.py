@@ -13,6 +13,7 @@ from sortline.scoring.supplied import Supplied
 from sortline.training.choosing import choose_parameters
 from sortline.training.examples import Examples
 from sortline.training.fitting import fit_scorer, in_parallel, parameters_of
+from sortline.training.imported import imported_scorer
 from sortline.training.plan import Plan
 from sortline.training.spec import (
     Branch,
@@ -20,8 +21,8 @@ from sortline.training.spec import (
     Gaussian,
     Onnx,
     Parzen,
-    Scores,
     ScorerSpec,
+    Scores,
     leaves_under,
 )
 
@@ -48,7 +49,9 @@ def train_node(
     if not isinstance(spec, Scores | Onnx):
         return _fitted_node(spec, plan, columns, ways, seed)
     values = plan.tuning.values.take(columns, axis=1)
-    assert isinstance(spec, Scores)
+    if isinstance(spec, Onnx):
+        model = imported_scorer(spec, onnx, values, ways, plan.tuning.classes)
+        return TrainedNode(model, model.score(values), {"file": spec.file})
     scorer = Supplied(len(columns), proportional=len(columns) > 1 and bool((values >= 0).all()))
     return TrainedNode(scorer, scorer.score(values), {})
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
 from sortline.arrays import Floats, Ints
 from sortline.dataset import Dataset
@@ -67,7 +66,10 @@ def make_plan(
     if all(isinstance(node.scorer, Scores | Onnx) for _, node in spec.nodes()):
         return Plan(rows, other, "held_out", groups)
     if other is not rows:
-        return _kept_apart(rows, other, groups)
+        # Rows in both data sets leave the training side, so every tuning row stays and is unseen.
+        if (apart := rows_apart(rows, other)) is None:
+            return Plan(rows, other, "reused", groups)
+        return Plan(rows.take(apart), other, "held_out", groups[apart])
     if tuning is dataset or spec.split == "reuse":
         return Plan(rows, rows, "reused", groups)
     rng = np.random.default_rng(spec.seed)
@@ -87,20 +89,12 @@ def prepared(dataset: Dataset, features: Sequence[str], classes: Sequence[str]) 
     return replace(aligned, values=aligned.values.clip(-LARGEST_VALUE, LARGEST_VALUE))
 
 
-def copied_rows(rows: Dataset, other: Dataset) -> NDArray[np.bool_]:
-    """Which of `rows` are copies of rows of `other`."""
+def rows_apart(rows: Dataset, other: Dataset) -> Ints | None:
+    """The `rows` that are no copies of `other`'s, or None if under half or short of a class."""
     mine, theirs = np.split(identities(np.vstack([rows.values, other.values])), [len(rows)])
-    if np.array_equal(np.sort(mine), np.sort(theirs)):
-        return np.ones(len(rows), dtype=bool)
-    return np.isin(mine, theirs) & ~commonplace(mine, rows.labels)
-
-
-def _kept_apart(rows: Dataset, tuning: Dataset, groups: Ints) -> Plan:
-    """Leave the tuning rows' copies out of training, unless too little would be left of it."""
-    kept = np.flatnonzero(~copied_rows(rows, tuning))
-    if 2 * len(kept) < len(rows) or np.setdiff1d(rows.labels, rows.labels[kept]).size:
-        return Plan(rows, tuning, "reused", groups)
-    return Plan(rows.take(kept), tuning, "held_out", groups[kept])
+    kept = np.flatnonzero(~np.isin(mine, theirs) | commonplace(mine, rows.labels))
+    too_few = 2 * len(kept) < len(rows) or np.setdiff1d(rows.labels, rows.labels[kept]).size > 0
+    return None if too_few or np.array_equal(np.sort(mine), np.sort(theirs)) else kept
 
 
 def assemble(

@@ -1,0 +1,71 @@
+"""Matching an uploaded ONNX model's outputs to a node's branches."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from sortline.arrays import Floats, Ints
+from sortline.errors import InvalidInput, listing, suggest
+from sortline.scoring.onnx import OnnxModel, Runner
+from sortline.training.spec import Branch, Onnx, leaves_under, nodes_under
+
+_SAMPLE = 256
+_ROUNDING = 1e-6  # A float32 probability taken as 1 - p can fall this far below zero.
+
+
+def imported_scorer(
+    spec: Onnx,
+    files: Mapping[str, bytes],
+    values: Floats,
+    ways: Sequence[Branch],
+    classes: Sequence[str],
+) -> OnnxModel:
+    """The uploaded model as a scorer, tried on `values`, the node's columns of the tuning rows."""
+    if spec.file not in files:
+        raise InvalidInput(
+            f"`file`: no ONNX file is called {spec.file!r}. Upload it. {suggest(spec.file, files)}"
+        )
+    runner = Runner(files[spec.file])
+    if runner.inputs != values.shape[1]:
+        raise InvalidInput(
+            f"`features`: the ONNX model reads {runner.inputs} features, and the node has "
+            f"{values.shape[1]}. List the model's features, in its order."
+        )
+    table = runner.run(values)
+    some = np.linspace(0, len(values) - 1, min(_SAMPLE, len(values))).astype(np.int64)
+    alone = runner.run(values[some], row_by_row=True)
+    return OnnxModel(
+        files[spec.file],
+        branches=len(ways),
+        branch_of=_branch_of(spec.classes or runner.classes, runner.columns, ways, classes),
+        proportional=runner.columns > 1 and bool((table >= -_ROUNDING).all()),
+        row_by_row=not np.array_equal(table[some], alone),
+    )
+
+
+def _branch_of(
+    names: Sequence[str] | None, columns: int, ways: Sequence[Branch], classes: Sequence[str]
+) -> Ints:
+    """Outputs without names are taken in the branches' order. A single one is the second name's."""
+    if len(names or ways) != max(columns, 2):
+        raise InvalidInput(
+            f"`classes`: the ONNX model has {columns} outputs, for {len(names or ways)} "
+            f"{'names' if names else 'branches'}. List the class or node that each stands for."
+        )
+    if names is None:
+        return np.arange(len(ways))[-columns:]
+    under = {node.name: at for at, way in enumerate(ways) for node in nodes_under(way)}
+    under |= {name: at for at, way in enumerate(ways) for name in leaves_under(way)}
+    known = list(dict.fromkeys([*under, *classes]))
+    if unknown := [name for name in names if name not in known]:
+        raise InvalidInput(
+            f"`classes`: the ONNX model's output {unknown[0]!r} is no class or node here. List "
+            f"what each output stands for, in order. {suggest(unknown[0], known)}"
+        )
+    branch_of = np.array([under.get(name, len(ways)) for name in names], dtype=np.int64)
+    if bare := [way for at, way in enumerate(ways) if at not in branch_of]:
+        raise InvalidInput(
+            f"`classes`: none of the ONNX model's outputs stands for "
+            f"{listing(leaves_under(bare[0]))}. Give every branch an output."
+        )
+    return branch_of[-columns:]
