@@ -1,41 +1,35 @@
 """A file of labelled rows as a data set."""
 
-import csv
-import io
 from typing import NamedTuple
 
-import numpy as np
-
-from sortline.columns import find_column
 from sortline.dataset import Dataset
-from sortline.errors import InvalidInput, suggest
 from sortline.tables.options import Bounds, ReadOptions
 
 
 class Loaded(NamedTuple):
+    """`notes` tell the user whatever was left out or changed."""
+
     dataset: Dataset
     notes: list[str]
 
 
 def read_dataset(
-    data: bytes, options: ReadOptions = ReadOptions(), bounds: Bounds = Bounds()
+    data: bytes,
+    options: ReadOptions = ReadOptions(),  # noqa: B008 - frozen
+    bounds: Bounds = Bounds(),  # noqa: B008 - frozen
 ) -> Loaded:
+    """Read CSV, TSV, a workbook, Parquet, JSON rows or ARFF, with classes in sorted order.
+
+    Raises `InvalidInput`, naming row, column and remedy, or `TooLarge`.
+    """
+    # Imported on first use: Arrow would add to every server's start time and idle memory.
+    import pyarrow
+
+    from sortline.tables.formats import open_table
+    from sortline.tables.labelled import to_dataset
+
+    wanted = options.one_hot or [options.label]
     try:
-        header, *rows = filter(None, csv.reader(io.StringIO(data.decode("utf-8-sig"))))
-
-        def at(name: str) -> int:
-            if (found := find_column(name, header)) is None:
-                raise InvalidInput(f"The file has no column {name!r}. {suggest(name, header)}")
-            return found
-
-        label = at(options.label)
-        weight = at(options.weight) if options.weight else None
-        skip = {label, weight, *map(at, options.ignore)}
-        kept = [index for index in range(len(header)) if index not in skip]
-        values = np.array([[float(row[index]) for index in kept] for row in rows])
-        classes, labels = np.unique([row[label] for row in rows], return_inverse=True)
-        mass = None if weight is None else np.array([float(row[weight]) for row in rows])
-    except (ValueError, IndexError, csv.Error) as error:
-        raise InvalidInput(f"The file cannot be read as CSV: {error}") from error
-    features = tuple(header[index].strip() for index in kept)
-    return Loaded(Dataset(features, tuple(classes.tolist()), values, labels, mass), [])
+        return Loaded(*to_dataset(open_table(data, wanted, options, bounds), options, bounds))
+    finally:
+        pyarrow.default_memory_pool().release_unused()

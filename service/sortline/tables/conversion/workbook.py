@@ -1,0 +1,94 @@
+"""One sheet of an Excel or OpenDocument workbook, as rows of text."""
+
+import io
+import zipfile
+from collections.abc import Iterator, Sequence
+
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from sortline.columns import find_column, find_columns
+from sortline.errors import InvalidInput, listing, suggest
+from sortline.tables.bounds import Bounds, too_expanded
+from sortline.tables.conversion.order import Order
+from sortline.tables.spelling import looks_like_number, spell
+
+_HEAD_ROWS = 100
+
+
+def workbook_rows(
+    data: bytes, order: Order, bounds: Bounds
+) -> tuple[Iterator[list[str]], list[str]]:
+    """The rows of the chosen sheet from its cell A1 on, and a note on the other sheets."""
+    allowance = bounds.allowance(len(data))
+    try:
+        if _declared_size(data) > allowance:
+            raise too_expanded(allowance)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheet = _choose(book, order) if order.sheet is None else _named(book, order.sheet)
+    except PasswordError as error:
+        raise InvalidInput("The workbook has a password. Save a copy without one.") from error
+    except (CalamineError, zipfile.BadZipFile) as error:
+        if "limit exceeded" in str(error):
+            raise too_expanded(allowance) from error
+        raise InvalidInput(
+            f"The file is a damaged workbook, or some other archive ({str(error)[:200]!r}). "
+            "Save it again as .xlsx, or unpack it and send the table itself."
+        ) from error
+    if sheet.start is None or sheet.end is None:
+        raise InvalidInput(f"The sheet {sheet.name!r} is empty. Name another as `sheet`.")
+    bounds.check_shape(sheet.end[0], sheet.end[1] + 1)
+    others = [name for name in book.sheet_names if name != sheet.name]
+    notes = [f"Read the sheet {sheet.name!r} and left out {listing(others)}."] if others else []
+    return _spelt(sheet, order.mark, sheet.end[1] + 1), notes
+
+
+def _declared_size(data: bytes) -> int:
+    if not data.startswith(b"PK"):
+        return len(data)
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return sum(member.file_size for member in archive.infolist())
+
+
+def _named(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    if (index := find_column(name, book.sheet_names)) is None:
+        raise InvalidInput(f"The workbook has no sheet {name!r}. {suggest(name, book.sheet_names)}")
+    return book.get_sheet_by_index(index, load_merged_cells=False)
+
+
+def _choose(book: CalamineWorkbook, order: Order) -> CalamineSheet:
+    """The one visible sheet that looks most like the wanted table. A tie is for the user."""
+    sheets = [
+        _named(book, entry.name)
+        for entry in book.sheets_metadata
+        if entry.typ == SheetTypeEnum.WorkSheet and entry.visible == SheetVisibleEnum.Visible
+    ]
+    merits = [_merit(sheet, order.wanted) for sheet in sheets]
+    best = [sheet for sheet, merit in zip(sheets, merits, strict=True) if merit == max(merits)]
+    if len(best) == 1 or (best and not best[0].height):
+        return best[0]
+    names = [sheet.name for sheet in best] or book.sheet_names
+    raise InvalidInput(f"The table could be on any of the sheets {listing(names)}. Set `sheet`.")
+
+
+def _merit(sheet: CalamineSheet, wanted: Sequence[str]) -> tuple[bool, bool, bool]:
+    """Whether a sheet has rows of numbers, names a wanted column, and has any cell."""
+    if not sheet.height:
+        return False, False, False
+    head = [list(map(spell, row)) for row in sheet.to_python(nrows=_HEAD_ROWS)]
+    numeric = sum(any(map(looks_like_number, row)) for row in head) > 1
+    named = any(at is not None for row in head for at in find_columns(wanted, row))
+    return numeric, named, True
+
+
+def _spelt(sheet: CalamineSheet, mark: str, width: int) -> Iterator[list[str]]:
+    for row in sheet.iter_rows(preserve_errors=True):
+        cells = [cell.value if type(cell) is CellError else spell(cell, mark=mark) for cell in row]
+        yield [""] * (width - len(cells)) + cells

@@ -1,0 +1,68 @@
+"""A table as a cost matrix."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from sortline.errors import InvalidInput
+from sortline.tables.features import Column
+from sortline.tables.labels import check_name
+from sortline.tables.numbers import Notation, find_notation, is_missing
+from sortline.tables.options import FileOptions
+from sortline.tables.spelling import looks_like_number
+from sortline.tables.table import Block, Table, as_text
+
+_LARGEST = 1e15
+_LAYOUT = "Put the decisions in the first row and the true classes in the first column."
+
+
+def to_costs(table: Table, options: FileOptions) -> dict[str, dict[str, float]]:
+    """`costs[true class][decision]`. The corner cell may hold any caption."""
+    names, block = _headed(table)
+    used = [
+        (name, cells)
+        for name, cells in zip(names, block.columns, strict=True)
+        if name or any(as_text(cells).to_pylist())
+    ]
+    if len(used) < 2 or not len(block.rows) or looks_like_number(used[0][0]):
+        raise InvalidInput(f"The file holds no labelled cost matrix. {_LAYOUT}")
+    (_, side), *body = used
+    truths = _names(as_text(side).to_pylist(), "true class")
+    decisions = _names([name for name, _ in body], "decision")
+    notation = find_notation(table, options.decimal, block.rows, body) or Notation()
+    costs: dict[str, dict[str, float]] = {truth: {} for truth in truths}
+    for decision, (_, cells) in zip(decisions, body, strict=True):
+        values, column = notation.parse(cells), Column(decision, cells, block.rows)
+        unpriced = is_missing(cells)
+        for at, truth in enumerate(truths):
+            if np.abs(values[at]) <= _LARGEST:
+                costs[truth][decision] = float(values[at])
+            elif truth != decision or not unpriced[at]:
+                raise column.refuse(
+                    at,
+                    f"but the cost of deciding {decision!r} for a true {truth!r} must be a plain "
+                    f"number with a decimal {notation.mark}, within ±{_LARGEST:g}. Correct it.",
+                )
+    return costs
+
+
+def _headed(table: Table) -> tuple[list[str], Block]:
+    """The header as typed, and the rows below. Classes named 1, 2, 3 make it look like data."""
+    block = table.gathered()
+    if table.has_header:
+        return ["" if at in table.unnamed else name for at, name in enumerate(table.names)], block
+    names = [as_text(cells[:1])[0].as_py() for cells in block.columns]
+    return names, Block(block.rows[1:], [cells[1:] for cells in block.columns])
+
+
+def _names(typed: Sequence[str], what: str) -> list[str]:
+    names = [unicodedata.normalize("NFC", name) for name in typed]
+    for name, count in Counter(names).items():
+        if not name:
+            raise InvalidInput(f"The cost matrix has costs without the name of a {what}. {_LAYOUT}")
+        if count > 1:
+            raise InvalidInput(f"The cost matrix has the {what} {name!r} twice. Remove one.")
+        check_name(name, f"The name of a {what}")
+    return names

@@ -1,0 +1,96 @@
+"""Cells as float64, correctly rounded like Python's `float`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sortline.arrays import Floats, Ints
+from sortline.errors import InvalidInput
+from sortline.tables.options import DecimalMark
+from sortline.tables.spelling import EXPONENT, GROUP_SPACES, PLAIN
+from sortline.tables.table import Cells, Mask, Table, as_numpy, as_text, is_text, matching, shown
+
+_MISSING = r"(?i)|\?|-+|\.|n/?a|-?nan|null|none|#(n/a|div/0!|value!|ref!|name\?|num!|null!)"
+_COULD_BE_THOUSANDS = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
+_SAMPLE_CELLS = 5000
+
+
+@dataclass(frozen=True)
+class Notation:
+    """Thousands separators are allowed, as `grouped`, only where the user has named the mark."""
+
+    mark: DecimalMark = "point"
+    grouped: bool = False
+
+    def parse(self, cells: Cells) -> Floats:
+        """One number a cell, which is not finite where the cell holds none.
+
+        A column of nothing but true and false is 1 and 0.
+        """
+        if self.mark == "point" or not is_text(cells):
+            try:
+                return as_numpy(cells.cast(pa.float64()))
+            except pa.ArrowInvalid:
+                pass
+        text = self._as_plain(as_text(cells))
+        if (numbers := matching(text, PLAIN)).any():
+            return as_numpy(pc.if_else(numbers, text, "nan").cast(pa.float64()))
+        true, false = matching(text, "(?i)true"), matching(text, "(?i)false")
+        return np.where(true | false, true, np.nan)
+
+    def _as_plain(self, text: Cells) -> Cells:
+        mark, other = (".", ",") if self.mark == "point" else (",", ".")
+        text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
+        if self.grouped:
+            group = f"[{other}{GROUP_SPACES}]"
+            grouped = matching(text, f"[-+]?[1-9][0-9]{{0,2}}({group}[0-9]{{3}})+([{mark}][0-9]*)?")
+            if grouped.any():
+                text = pc.if_else(grouped, pc.replace_substring_regex(text, group, ""), text)
+        if self.mark == "comma":
+            # A point that is left over must not pass for the decimal mark.
+            text = pc.replace_substring(pc.replace_substring(text, ".", "!"), ",", ".")
+        return text
+
+
+def is_missing(cells: Cells) -> Mask:
+    """Which cells are empty, or hold a usual sign for "no value", such as `?`, NA or #N/A."""
+    return matching(as_text(cells), _MISSING)
+
+
+def find_notation(
+    table: Table, decimal: DecimalMark | None, rows: Ints, columns: Sequence[tuple[str, Cells]]
+) -> Notation | None:
+    """The notation of some named columns, or `None` if none of their cells has a decimal mark.
+
+    The mark that more cells prove wins. A cell such as 1,234 proves neither, and if there are only
+    such cells, the user must choose.
+    """
+    if table.decimal or decimal:
+        return Notation(table.decimal or decimal or "point", grouped=not table.decimal)
+    if not columns:
+        return None
+    for count in (_SAMPLE_CELLS // len(columns) + 1, len(rows)):
+        parts = [part for _, cells in columns for part in pa.chunked_array(cells[:count]).chunks]
+        text = pa.chunked_array(parts, pa.string())
+        marked = as_text(text.filter(pc.match_substring_regex(text, "[.,]")))
+        proof = marked.filter(~matching(marked, _COULD_BE_THOUSANDS))
+        points, commas = (matching(proof, _decimal(mark)).sum() for mark in ".,")
+        if points or commas:
+            return Notation("comma" if commas > points else "point")
+    if not len(marked):
+        return None
+    doubtful = _COULD_BE_THOUSANDS if table.continental else _COULD_BE_THOUSANDS.replace(".,", ",")
+    for name, cells in columns:
+        for at in np.flatnonzero(matching(as_text(cells), doubtful))[:1]:
+            raise InvalidInput(
+                f"Row {rows[at]}, column {name!r} holds {shown(cells, at)}, whose mark may set off "
+                "decimals or thousands. Set `decimal=point` or `decimal=comma`."
+            )
+    return Notation()
+
+
+def _decimal(mark: str) -> str:
+    return f"[-+]?[0-9]*[{mark}][0-9]+{EXPONENT}"

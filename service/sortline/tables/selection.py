@@ -1,0 +1,60 @@
+"""The columns that a user's options name."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from sortline.columns import find_columns
+from sortline.errors import InvalidInput, suggest
+from sortline.tables.table import Table
+
+
+def locate(table: Table, names: Sequence[str], purpose: str, *, hint: str = "") -> list[int]:
+    """The position of each name. `purpose` ends the sentence about one that is absent."""
+    positions = []
+    for name, position in zip(names, find_columns(names, table.names), strict=True):
+        if position is None:
+            raise _absent(table, name, purpose, hint)
+        positions.append(position)
+    return positions
+
+
+def select(table: Table, entries: Sequence[str], option: str) -> list[int]:
+    """The positions that a list option names, each once. An entry that is not itself a column's
+    name may be a list `a,b` or a range `first..last`."""
+    positions: dict[int, None] = {}
+    for entry, position in zip(entries, find_columns(entries, table.names), strict=True):
+        if position is not None:
+            positions[position] = None
+            continue
+        ranges = [part.split("..", 1) for part in entry.split(",")]
+        names = [end for ends in ranges for end in (ends[0], ends[-1])]
+        ends = locate(table, names, f"which `{option}` names")
+        for first, last in zip(ends[::2], ends[1::2], strict=True):
+            positions.update(dict.fromkeys(range(min(first, last), max(first, last) + 1)))
+    return list(positions)
+
+
+def require_distinct(names: Sequence[str]) -> None:
+    for name, count in Counter(names).most_common(1):
+        if count > 1:
+            raise _repeated(name, count)
+
+
+def _absent(table: Table, name: str, purpose: str, hint: str) -> InvalidInput:
+    if count := sum(other.casefold() == name.strip().casefold() for other in table.names):
+        return _repeated(name, count)
+    if table.has_header:
+        remedy = hint or suggest(name, table.names)
+    else:
+        remedy = (
+            f"No header was found, so the columns are called column_1 to {table.names[-1]}. "
+            f"Use such a name, or give the header's row as `header`. {hint}"
+        )
+    return InvalidInput(f"The file has no column {name!r}, {purpose}. {remedy}".strip())
+
+
+def _repeated(name: str, count: int) -> InvalidInput:
+    return InvalidInput(
+        f"The file has {count} columns called {name[:256]!r}. Rename or remove all but one. If "
+        "that row is not a header, set `header=0`."
+    )

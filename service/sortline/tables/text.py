@@ -1,0 +1,84 @@
+"""Bytes as text."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO, TextIO
+
+from charset_normalizer import from_bytes
+
+from sortline.errors import InvalidInput, TooLarge
+
+_CHUNK = 2**22
+
+
+def find_encoding(sample: bytes) -> str:
+    """UTF-8, UTF-16 or Windows-1252.
+
+    A table of numbers holds too little language to tell more code pages apart: left to choose
+    among all, the detector reads "pêche" as Polish. Users name any other encoding.
+    """
+    match = from_bytes(
+        sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=99, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise _not_text("UTF-8, UTF-16 or Windows-1252")
+    return match.encoding
+
+
+@contextmanager
+def decoding(encoding: str) -> Iterator[None]:
+    """Turn a failure to decode into a message."""
+    try:
+        yield
+    except UnicodeError as error:
+        raise _not_text(encoding) from error
+
+
+def open_text(file: BinaryIO, encoding: str) -> TextIO:
+    """Text whose lines all end in a bare line feed."""
+    try:
+        return io.TextIOWrapper(file, encoding)
+    except LookupError as error:
+        raise InvalidInput(
+            f"`encoding` is {encoding!r}, which is no known text encoding. Use a name such as "
+            "'utf-8', 'cp1251' or 'shift_jis'."
+        ) from error
+
+
+def read_opening(text: TextIO, length: int) -> str:
+    """The first characters, leaving the text and its file at their start."""
+    with decoding(text.encoding):
+        opening = text.read(length)
+    text.seek(0)
+    return opening.removeprefix("\ufeff")
+
+
+def whole_lines(text: TextIO, longest: int) -> Iterator[str]:
+    """The text in chunks of whole lines, each with its line end, and no byte-order mark."""
+    with decoding(text.encoding):
+        while chunk := text.read(_CHUNK) + text.readline(longest + 1):
+            if _has_long_line(chunk, longest):
+                raise TooLarge(
+                    f"The file has a line of more than {longest:,} characters. Send a table with "
+                    "one row a line."
+                )
+            if "\0" in chunk:
+                raise _not_text(text.encoding)
+            yield chunk.removeprefix("\ufeff") + ("" if chunk.endswith("\n") else "\n")
+
+
+def _has_long_line(chunk: str, longest: int) -> bool:
+    start = 0
+    while len(chunk) - start > longest:
+        start = chunk.rfind("\n", start, start + longest + 1) + 1
+        if not start:
+            return True
+    return False
+
+
+def _not_text(encoding: str) -> InvalidInput:
+    return InvalidInput(
+        f"The file is not {encoding} text: it has NUL or other bytes that do not belong there. "
+        "Send CSV, TSV, Excel, Parquet, JSON or ARFF, or name a text file's `encoding`."
+    )
