@@ -22,8 +22,9 @@ _FOREIGN = {
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "an image",
     rb"\x93NUMPY|\x89HDF|ARROW1|\x80[\x02-\x05]|MATLAB \d": "in another program's binary format",
     rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)": "a web page or XML",
+    rb"```": "within a Markdown code fence",
 }
-_JSON = re.compile(r'\s*(\[\s*([\[{\]]|$)|\{\s*["}])')
+_JSON = re.compile(r'(\s*+(//|/\*|#).*+)*+\s*+(\[\s*([\[{\]]|$)|\{\s*["}])')
 _ARFF = re.compile(r"(\s*+%.*+)*+\s*+@relation\s", re.IGNORECASE)
 _SAMPLE = 2**23
 _OPENING = 2**16
@@ -66,7 +67,7 @@ def _open_text(
         table = _converted("arff", file.read(), encoding, wanted, options, bounds)
     else:
         table = read_delimited(whole_lines(text, bounds.line_length), wanted, options, bounds)
-    if encoding == "cp1252" and not options.encoding:
+    if encoding == "Windows-1252" and not options.encoding:
         note = "Read the text as Windows-1252. If names look wrong, set `encoding`."
         return replace(table, notes=[note, *table.notes])
     return table

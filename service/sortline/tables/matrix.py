@@ -6,13 +6,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sortline.columns import find_columns
 from sortline.errors import InvalidInput
 from sortline.tables.features import Column
 from sortline.tables.labels import check_name
-from sortline.tables.numbers import Notation, find_notation, is_missing
+from sortline.tables.numbers import Notation, find_notation
 from sortline.tables.options import FileOptions
 from sortline.tables.spelling import looks_like_number
-from sortline.tables.table import Block, Table, as_text
+from sortline.tables.table import Block, Table, as_text, matching
 
 _LARGEST = 1e15
 _LAYOUT = "Put the decisions in the first row and the true classes in the first column."
@@ -30,12 +31,12 @@ def to_costs(table: Table, options: FileOptions) -> dict[str, dict[str, float]]:
         raise InvalidInput(f"The file holds no labelled cost matrix. {_LAYOUT}")
     (_, side), *body = used
     truths = _names(as_text(side).to_pylist(), "true class")
-    decisions = _names([name for name, _ in body], "decision")
+    decisions = _names(_spelt_as([name for name, _ in body], truths), "decision")
     notation = find_notation(table, options.decimal, block.rows, body) or Notation()
     costs: dict[str, dict[str, float]] = {truth: {} for truth in truths}
     for decision, (_, cells) in zip(decisions, body, strict=True):
         values, column = notation.parse(cells), Column(decision, cells, block.rows)
-        unpriced = is_missing(cells)
+        unpriced = matching(as_text(cells), "|-|\N{EN DASH}|\N{EM DASH}")
         for at, truth in enumerate(truths):
             if np.abs(values[at]) <= _LARGEST:
                 costs[truth][decision] = float(values[at])
@@ -55,6 +56,15 @@ def _headed(table: Table) -> tuple[list[str], Block]:
         return ["" if at in table.unnamed else name for at, name in enumerate(table.names)], block
     names = [as_text(cells[:1])[0].as_py() for cells in block.columns]
     return names, Block(block.rows[1:], [cells[1:] for cells in block.columns])
+
+
+def _spelt_as(decisions: Sequence[str], truths: Sequence[str]) -> list[str]:
+    """Letter case does not count in a header, unless two decisions differ in nothing else."""
+    names = list(decisions)
+    for truth, at in zip(truths, find_columns(truths, decisions), strict=True):
+        if at is not None and names[at] not in truths:
+            names[at] = truth
+    return names
 
 
 def _names(typed: Sequence[str], what: str) -> list[str]:

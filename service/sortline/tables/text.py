@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, TextIO
 
-from charset_normalizer import from_bytes
+import chardet
 
 from sortline.errors import InvalidInput, TooLarge
 
 _CHUNK = 2**22
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
 
 def find_encoding(sample: bytes) -> str:
@@ -18,12 +19,10 @@ def find_encoding(sample: bytes) -> str:
     A table of numbers holds too little language to tell more code pages apart: left to choose
     among all, the detector reads "pêche" as Polish. Users name any other encoding.
     """
-    match = from_bytes(
-        sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=99, preemptive_behaviour=False
-    ).best()
-    if match is None:
+    found = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS)
+    if found["encoding"] is None:
         raise _not_text("UTF-8, UTF-16 or Windows-1252")
-    return match.encoding
+    return found["encoding"]
 
 
 @contextmanager

@@ -15,8 +15,7 @@ from sortline.errors import InvalidInput, SortlineError, TooLarge
 from sortline.tables.bounds import Bounds, too_expanded
 from sortline.tables.conversion.arff import arff_rows
 from sortline.tables.conversion.order import Order
-from sortline.tables.conversion.records import io
-import json_rows
+from sortline.tables.conversion.records import json_rows
 from sortline.tables.conversion.workbook import workbook_rows
 
 _INTERPRETER_BYTES = 2**27

@@ -36,4 +36,6 @@ def convert(data: bytes, order: Order) -> tuple[bytes, list[str]]:
     if any(sign in child.stderr for sign in _OUT_OF_MEMORY):
         raise too_expanded(bounds.allowance(len(data)))
     cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2][:200]
+    if cause.startswith(("ImportError", "ModuleNotFoundError")):
+        raise Unavailable(f"The file reader cannot start ({cause}). Install sortline again.")
     raise InvalidInput(f"The file is damaged ({cause!r}). Save it again, or as CSV.")
