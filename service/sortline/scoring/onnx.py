@@ -11,7 +11,6 @@ import numpy as np
 from sortline.arrays import Floats, Ints, require, require_indices
 from sortline.errors import InvalidInput
 from sortline.scoring.base import Scorer, outputs_for
-from sortline.scoring.supplied import log_of
 from sortline.scoring.vectors import as_outputs
 
 _INPUT_TYPES = {"tensor(float)": np.float32, "tensor(double)": np.float64}
@@ -45,9 +44,9 @@ class Runner:
         return result
 
     def _call(self, values: Floats) -> Any:
-        feed = {self._input: values.clip(-_LARGEST_INPUT, _LARGEST_INPUT).astype(self._dtype)}
+        clipped = values.clip(-_LARGEST_INPUT, _LARGEST_INPUT)
         try:
-            return self._session.run([self._output], feed)[0]
+            return self._session.run([self._output], {self._input: clipped.astype(self._dtype)})[0]
         except Exception as error:  # ONNX Runtime's errors share no other base.
             raise InvalidInput(f"The ONNX model fails on these rows: {error}") from error
 
@@ -55,7 +54,8 @@ class Runner:
 class OnnxModel(Scorer, frozen=True, tag="onnx"):
     """The model's column `c` speaks for branch `branch_of[c]`, or for none if that is `branches`.
 
-    With `proportional` a branch scores the log of its columns' sum, and otherwise their maximum.
+    Given a `floor`, the columns are probabilities, and a branch scores the log of their sum or of
+    the floor. Otherwise it scores their maximum.
     A single column is the soft output itself, negated if it speaks for the first branch.
     `row_by_row` is for models whose rounding depends on the size of the batch.
     """
@@ -63,13 +63,14 @@ class OnnxModel(Scorer, frozen=True, tag="onnx"):
     data: bytes
     branches: int
     branch_of: Ints
-    proportional: bool
+    floor: float | None
     row_by_row: bool
 
     def __post_init__(self) -> None:
         columns = self.runner.columns
         require(2 <= self.branches <= max(columns, 2), "an ONNX output for each branch")
         require_indices(self.branch_of, columns, below=self.branches + 1)
+        require(self.floor is None or 0 < self.floor < np.inf, "a positive floor")
         covered = all(len(own) for own in self._columns)
         require(covered or columns == 1, "an ONNX output for each branch")
 
@@ -93,12 +94,12 @@ class OnnxModel(Scorer, frozen=True, tag="onnx"):
         table = self.runner.run(values, row_by_row=self.row_by_row)
         if self.runner.columns == 1:
             return table if self.branch_of[0] == 1 else -table
-        join = np.add if self.proportional else np.maximum
+        join = np.maximum if self.floor is None else np.add
         scores = np.empty((len(values), self.branches))
         for branch, own in enumerate(self._columns):
             # Unlike `reduce`, `accumulate` keeps one order of summing for any number of rows.
             scores[:, branch] = join.accumulate(table[:, own], axis=1)[:, -1]
-        return as_outputs(log_of(scores) if self.proportional else scores)
+        return as_outputs(scores if self.floor is None else np.log(np.maximum(scores, self.floor)))
 
 
 def check_onnx(data: bytes) -> Runner:

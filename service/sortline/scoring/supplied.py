@@ -5,21 +5,23 @@ import numpy as np
 from sortline.arrays import Floats, require
 from sortline.scoring.base import Scorer, outputs_for
 
-_TINY = np.finfo(np.float64).tiny
+_TINY = float(np.finfo(np.float64).tiny)
 
 
 class Supplied(Scorer, frozen=True, tag="supplied"):
     """Hands its columns on. One column is the soft output as it stands.
 
     With `proportional`, the columns are probabilities or densities, so their logarithms are taken
-    and a branch's weight multiplies its column. Zero counts as the smallest positive number.
+    and a branch's weight multiplies its column. Anything below `floor` counts as `floor`.
     """
 
     columns: int
     proportional: bool = False
+    floor: float = _TINY
 
     def __post_init__(self) -> None:
         require(self.columns >= 1, "at least one column of scores")
+        require(0 < self.floor < np.inf, "a positive floor")
 
     @property
     def inputs(self) -> int:
@@ -31,9 +33,16 @@ class Supplied(Scorer, frozen=True, tag="supplied"):
 
     def score(self, values: Floats) -> Floats:
         if self.proportional:
-            values = log_of(values)
+            values = np.log(np.maximum(values, self.floor))
         return values[:, 1:] - values[:, :1] if self.columns == 2 else values
 
 
-def log_of(probabilities: Floats) -> Floats:
-    return np.log(np.maximum(probabilities, _TINY))
+def floor_for(probabilities: Floats) -> float:
+    """What a zero should count as: half of the least probability that their source tells from it.
+
+    Votes and rounded figures are often zero, and a log of -708 would outweigh every other row.
+    """
+    positive = probabilities[probabilities > 0]
+    return (
+        max(float(positive.min()) / 2, _TINY) if 0 < positive.size < probabilities.size else _TINY
+    )

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.pipeline import Pipeline
+from sklearn.svm import SVC, LinearSVC, NuSVC
 
 from sortline.arrays import Floats
 from sortline.errors import InvalidInput
@@ -25,10 +26,12 @@ def to_onnx(estimator: Any, sample: Floats) -> bytes:
     """
     expected = _original_outputs(estimator, sample)
     faults = []
-    for dtype in (np.float64, np.float32):
+    for double in (True, False):
         try:
-            data = _converted(_convertible(estimator), sample[:1].astype(dtype))
-            gaps = np.abs(_onnx_outputs(data, sample, expected) - expected).max(axis=1)
+            data = _converted(_convertible(estimator), sample.shape[1], double=double)
+            # A margin between two classes comes out as two columns, of which it is the second.
+            found = _onnx_outputs(data, estimator, sample)[:, -expected.shape[1] :]
+            gaps = np.abs(found - expected).max(axis=1)
         except ImportError as error:
             raise InvalidInput(
                 "Converting needs an extra. Run `pip install 'sortline[onnx]'`."
@@ -68,37 +71,49 @@ def _original_outputs(estimator: Any, sample: Floats) -> Floats:
         ) from error
 
 
-def _onnx_outputs(data: bytes, sample: Floats, expected: Floats) -> Floats:
-    """A margin between two classes comes out as two columns, of which it is the second."""
-    outputs = Runner(data).run(sample)
-    return outputs[:, -1:] if expected.shape[1] == 1 else outputs
+def _onnx_outputs(data: bytes, estimator: Any, sample: Floats) -> Floats:
+    """The file's outputs in the estimator's order of classes."""
+    runner = Runner(data)
+    outputs = runner.run(sample)
+    if runner.classes is None or runner.columns == 1:
+        return outputs
+    return outputs[:, [runner.classes.index(str(name)) for name in estimator.classes_]]
 
 
 def _convertible(estimator: Any) -> Any:
-    """skl2onnx gets two-class LDA wrong, so hand it the logistic model with the same weights."""
+    """skl2onnx gets two-class LDA wrong and fails on LinearSVC, so give it twins of theirs."""
+    twin = copy.copy(estimator)
     if isinstance(estimator, Pipeline):
         *steps, (name, last) = estimator.steps
-        twin = copy.copy(estimator)
         twin.steps = [*steps, (name, _convertible(last))]
-        return twin
-    if isinstance(estimator, LinearDiscriminantAnalysis):
-        twin = LogisticRegression()
+    elif isinstance(estimator, LinearDiscriminantAnalysis | LinearSVC):
+        twin = SGDClassifier() if isinstance(estimator, LinearSVC) else LogisticRegression()
         for name in ("coef_", "intercept_", "classes_", "n_features_in_"):
             setattr(twin, name, getattr(estimator, name))
-        return twin
-    return estimator
+    return twin
 
 
-def _converted(estimator: Any, row: Floats) -> bytes:
-    import skl2onnx
+def _converted(estimator: Any, features: int, *, double: bool) -> bytes:
+    from skl2onnx import convert_sklearn
+    from skl2onnx.common.data_types import DoubleTensorType, FloatTensorType
 
-    classifies = hasattr(estimator, "classes_")
-    options = {"zipmap": False} if classifies and hasattr(estimator, "predict_proba") else None
+    # The default output, a list of dicts, is slow and always float32.
+    options = {"zipmap": False} if hasattr(estimator, "classes_") else None
+    inputs = [("features", (DoubleTensorType if double else FloatTensorType)([None, features]))]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         # The graph's name is random unless it is given, and uploads are compared by content.
-        model = skl2onnx.to_onnx(estimator, row, name="sortline", options=options)
-    if classifies:
-        names = json.dumps([str(name) for name in estimator.classes_])
-        model.metadata_props.add(key="classes", value=names)
+        model = convert_sklearn(estimator, "sortline", inputs, options=options)
+    if hasattr(estimator, "classes_"):
+        names = [str(name) for name in estimator.classes_]
+        in_order = names[::-1] if _comes_out_reversed(estimator) else names
+        model.metadata_props.add(key="classes", value=json.dumps(in_order))
     return bytes(model.SerializeToString())
+
+
+def _comes_out_reversed(estimator: Any) -> bool:
+    """ONNX Runtime gives a two-class SVC's margin libsvm's sign, which scikit-learn turns round."""
+    if isinstance(estimator, Pipeline):
+        return _comes_out_reversed(estimator[-1])
+    gives_margins = isinstance(estimator, SVC | NuSVC) and not hasattr(estimator, "predict_proba")
+    return gives_margins and len(estimator.classes_) == 2

@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from scipy.stats import mannwhitneyu
 
 from sortline.arrays import Floats, Ints
 from sortline.errors import InvalidInput, listing, suggest
 from sortline.scoring.onnx import OnnxModel, Runner
+from sortline.scoring.supplied import floor_for
 from sortline.training.spec import Branch, Onnx, leaves_under, nodes_under
 
 _SAMPLE = 256
@@ -38,9 +40,22 @@ def imported_scorer(
         files[spec.file],
         branches=len(ways),
         branch_of=_branch_of(spec.classes or runner.classes, runner.columns, ways, classes),
-        proportional=runner.columns > 1 and bool((table >= -_ROUNDING).all()),
+        floor=floor_for(table) if (table >= -_ROUNDING).all() else None,
         row_by_row=not np.array_equal(table[some], alone),
     )
+
+
+def check_direction(soft: Floats, branches: Ints, ways: Sequence[Branch]) -> None:
+    """Refuse an output that is clearly lowest for its own branch's rows: the order is wrong."""
+    for at, output in enumerate(soft.T, start=len(ways) - soft.shape[1]):
+        own, others = output[branches == at], output[(branches != at) & (branches >= 0)]
+        if len(own) and len(others) and mannwhitneyu(own, others, alternative="less").pvalue < 1e-4:
+            raise InvalidInput(
+                f"`classes`: the ONNX model's output for {listing(leaves_under(ways[at]))} is "
+                "lower on its own rows than on the others. List the class that each output stands "
+                "for, in the outputs' order; a two-class SVC without probabilities has them "
+                "reversed. Check the order of `features` too."
+            )
 
 
 def _branch_of(

@@ -7,13 +7,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from sortline.arrays import Floats, Ints
+from sortline.dataset import Dataset
 from sortline.scoring.base import Scorer
 from sortline.scoring.kinds import AnyScorer
-from sortline.scoring.supplied import Supplied
+from sortline.scoring.supplied import Supplied, floor_for
 from sortline.training.choosing import choose_parameters
 from sortline.training.examples import Examples
 from sortline.training.fitting import fit_scorer, in_parallel, parameters_of
-from sortline.training.imported import imported_scorer
+from sortline.training.imported import check_direction, imported_scorer
 from sortline.training.plan import Plan
 from sortline.training.spec import (
     Branch,
@@ -51,8 +52,11 @@ def train_node(
     values = plan.tuning.values.take(columns, axis=1)
     if isinstance(spec, Onnx):
         model = imported_scorer(spec, onnx, values, ways, plan.tuning.classes)
-        return TrainedNode(model, model.score(values), {"file": spec.file})
-    scorer = Supplied(len(columns), proportional=len(columns) > 1 and bool((values >= 0).all()))
+        soft = model.score(values)
+        check_direction(soft, _branches(plan.tuning, ways), ways)
+        return TrainedNode(model, soft, {"file": spec.file})
+    proportional = len(columns) > 1 and bool((values >= 0).all())
+    scorer = Supplied(len(columns), proportional, floor_for(values))
     return TrainedNode(scorer, scorer.score(values), {})
 
 
@@ -79,9 +83,7 @@ def _fitted_node(
 ) -> TrainedNode:
     if isinstance(spec, Parzen | Gaussian):
         ways = ways[1:]  # A detector trains on its accepted classes alone.
-    branch = {name: at for at, way in enumerate(ways) for name in leaves_under(way)}
-    labels = np.array([branch.get(name, -1) for name in plan.training.classes])
-    labels = labels[plan.training.labels]
+    labels = _branches(plan.training, ways)
     own = np.flatnonzero(labels >= 0)
     values = plan.training.values[np.ix_(own, columns)]
     examples = Examples.scaled_for(spec, values, labels[own], len(ways), plan.groups[own])
@@ -92,3 +94,9 @@ def _fitted_node(
 
     scorer, soft = cross_fit(plan, columns, fit)
     return TrainedNode(scorer, soft, parameters_of(chosen) | {"rows": len(examples)})
+
+
+def _branches(rows: Dataset, ways: Sequence[Branch]) -> Ints:
+    """The branch that leads to each row's class, or -1 if none does."""
+    branch = {name: at for at, way in enumerate(ways) for name in leaves_under(way)}
+    return np.array([branch.get(name, -1) for name in rows.classes], dtype=np.int64)[rows.labels]

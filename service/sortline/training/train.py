@@ -3,11 +3,14 @@
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
+from msgspec.structs import replace
+
 from sortline.arrays import Ints
 from sortline.dataset import Dataset
 from sortline.errors import InvalidInput
 from sortline.routing.calibration import Calibration
 from sortline.routing.tree import Node
+from sortline.training.cascade import train_cascade
 from sortline.training.checks import check, node_features
 from sortline.training.fitting import steady_fits
 from sortline.training.nodes import TrainedNode, train_node
@@ -36,8 +39,6 @@ def train(
     with steady_fits():
         if spec.hierarchy is not None:
             return _hierarchy(spec.hierarchy, dataset, plan, spec.seed, onnx, progress)
-        from sortline.training.cascade import train_cascade
-
         return train_cascade(spec, dataset, plan, onnx=onnx, progress=progress)
 
 
@@ -74,10 +75,9 @@ def _node(
     classes: Sequence[str],
 ) -> Node:
     names = [other.name for other in specs]
-    detects = {"lost_targets": spec.detector.lost_targets} if isinstance(spec, DetectorNode) else {}
-    return Node(
+    node = Node(
         name=spec.name,
-        role="detector" if detects else "classifier",
+        role="classifier",
         type=spec.scorer.type,
         parameters=result.parameters,
         features=tuple(columns.tolist()),
@@ -87,5 +87,7 @@ def _node(
         ),
         tvf=result.scorer.tvf,
         calibration=Calibration.plain(len(spec.ways)),
-        **detects,
     )
+    if isinstance(spec, DetectorNode):
+        return replace(node, role="detector", lost_targets=spec.detector.lost_targets)
+    return node
