@@ -37,13 +37,10 @@ class Sample:
         """Small when the rows show that the true mean is below `limit`."""
         gaps = self.values - limit
         over, under = np.maximum(gaps, 0.0), np.maximum(-gaps, 0.0)
-        slack = under @ self.weights
-        if limit >= 1 or slack <= 0:
-            return float(limit < 1 or self.mean is None)
         added = self.unseen * (1 - limit)
-        excess = over @ self.weights + added
-        if excess <= 0:
-            return 0.0
+        excess, slack = over @ self.weights + added, under @ self.weights
+        if excess <= 0 or slack <= 0:
+            return float(excess > 0 or not self.weights.any())
         excess_scale = (over**2 @ self.squares + added**2) / excess
         slack_scale = under**2 @ self.squares / slack
         balance = slack_scale / (slack_scale + excess_scale)

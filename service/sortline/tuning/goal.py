@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from sortline.arrays import Floats
+from sortline.arrays import Floats, Ints
 from sortline.errors import InvalidInput, listing, suggest
 from sortline.routing.lanes import Lanes
 from sortline.tuning.objective import Objective
@@ -20,6 +20,13 @@ class Names:
     def __init__(self, classes: tuple[str, ...], lanes: Lanes | None) -> None:
         self.classes = classes
         self.lanes = lanes
+
+    @property
+    def right(self) -> Mask:
+        """(true classes, decisions): the class itself, and any other in its lane."""
+        places = np.array(self.lanes.of_outcome[:-1] if self.lanes else range(len(self.classes)))
+        right: Mask = places[:, None] == places
+        return right
 
     def outcomes(self, name: str, field: str) -> Mask:
         """A mask over the classes and then the reject. Drop the last entry for true classes."""
@@ -40,12 +47,21 @@ class Names:
             )
         return as_class
 
+    def true_classes(self, name: str, field: str) -> Ints:
+        if not len(members := np.flatnonzero(self.outcomes(name, field)[:-1])):
+            raise InvalidInput(
+                f"{field}: lane {name!r} takes only rejects. Price those with reject_cost, and "
+                "limit them with the measure 'reject'."
+            )
+        return members
+
     def per_class(self, values: dict[str, float], field: str, *, optional: Mask) -> Floats:
         """One number a class. Only the `optional` classes may be left out; they get 0."""
-        for name in values.keys() - set(self.classes):
-            raise InvalidInput(
-                f"{field}: there is no class {name!r}. {suggest(name, self.classes)}"
-            )
+        for name in values:
+            if name not in self.classes:
+                raise InvalidInput(
+                    f"{field}: there is no class {name!r}. {suggest(name, self.classes)}"
+                )
         needed = [name for name, skip in zip(self.classes, optional, strict=True) if not skip]
         if missing := [name for name in needed if name not in values]:
             raise InvalidInput(
@@ -65,9 +81,10 @@ def resolve(request: TuningRequest, rows: TuningRows) -> Goal:
     classes = rows.tree.classes
     names = Names(classes, Lanes.of(request.lanes, classes) if request.lanes else None)
     for at, limit in enumerate(request.limits or ()):
-        for field, name in (("of", limit.of), ("as", limit.as_)):
-            if name is not None:
-                names.outcomes(name, f"limits.{at}.{field}")
+        if limit.of is not None:
+            names.true_classes(limit.of, f"limits.{at}.of")
+        if limit.as_ is not None:
+            names.outcomes(limit.as_, f"limits.{at}.as")
     objective = Objective(
         costs=np.column_stack([_costs(request, names), _reject_costs(request, names)]),
         priors=_priors(request, names, rows),
@@ -97,29 +114,27 @@ def cost_cells(request: TuningRequest) -> dict[str, dict[str, float]]:
 
 def _costs(request: TuningRequest, names: Names) -> Floats:
     field = "costs" if request.cost_matrix is None else "cost_matrix"
-    count = len(names.classes)
-    places = np.array(names.lanes.of_outcome[:count]) if names.lanes else np.arange(count)
-    right = places[:, None] == places
-    costs = np.where(right, 0.0, 1.0)
     cells = cost_cells(request)
     mentioned = dict.fromkeys([*cells, *(name for row in cells.values() for name in row)])
-    members = {name: np.flatnonzero(names.outcomes(name, field)[:-1]) for name in mentioned}
+    members = {name: names.true_classes(name, field) for name in mentioned}
+    sets = {name: frozenset(members[name].tolist()) for name in mentioned}
     if request.cost_matrix is not None:
         _require_complete(request.cost_matrix, names)
-    for name in mentioned:
-        if not len(members[name]):
-            raise InvalidInput(f"{field}: lane {name!r} takes only rejects. Use reject_cost.")
+    costs = np.where(names.right, 0.0, 1.0)
     # Lanes go before their own classes, so that the narrower name wins.
     for true in sorted(cells, key=lambda name: -len(members[name])):
         for decision in sorted(cells[true], key=lambda name: -len(members[name])):
-            costs[members[true][:, None], members[decision]] = cells[true][decision]
-    if request.diagonal is None and (costs[right] > 0).any():
-        name = names.classes[np.argwhere(right & (costs > 0))[0, 0]]
-        raise InvalidInput(
-            f"{field}: the diagonal entry for {name!r} is positive, which could be a cost or a "
-            'gain. Set "diagonal" to "cost" or "gain".'
-        )
-    return np.where(right, -costs, costs) + 0.0 if request.diagonal == "gain" else costs
+            cost = cells[true][decision]
+            # Two classes that merely share a lane are off the diagonal.
+            diagonal = not sets[true].isdisjoint(sets[decision])
+            if diagonal and cost > 0 and request.diagonal is None:
+                raise InvalidInput(
+                    f"{field}: the diagonal entry for {true!r} is positive, which could be a cost "
+                    'or a gain. Set "diagonal" to "cost" or "gain".'
+                )
+            gain = diagonal and request.diagonal == "gain"
+            costs[members[true][:, None], members[decision]] = 0.0 - cost if gain else cost
+    return costs
 
 
 def _require_complete(matrix: CostMatrix, names: Names) -> None:
@@ -146,6 +161,6 @@ def _priors(request: TuningRequest, names: Names, rows: TuningRows) -> Floats:
     priors = mix
     if request.priors is not None:
         priors = names.per_class(request.priors, "priors", optional=mix == 0)
-    if not priors[mix > 0].sum() > 0:
+    if not priors[mix > 0].any():
         raise InvalidInput("priors: every class with tuning rows has 0. Give one a positive share.")
     return priors / float(priors.sum())

@@ -19,7 +19,16 @@ class Rate:
     def of(self, table: Floats) -> float | None:
         """`None` when there is nothing to take a share of."""
         total = table[self.among].sum()
-        return float(table[self.hits].sum() / total) if total > 0 else None
+        return _rounded(table[self.hits].sum() / total) if total > 0 else None
+
+
+def mean_tvf(weights: Floats, tvf: Ints) -> float:
+    return _rounded(weights @ tvf)
+
+
+def _rounded(measure: float) -> float:
+    """Without the last bits, so that 80 errors in 4,000 rows meet a limit of 0.02."""
+    return float(f"{measure:.12g}")
 
 
 def tabulate(labels: Ints, outcomes: Ints, weights: Floats | None, classes: int) -> Floats:
@@ -30,10 +39,10 @@ def tabulate(labels: Ints, outcomes: Ints, weights: Floats | None, classes: int)
 
 
 def rate(measure: Measure, names: Names, of: str | None = None, as_: str | None = None) -> Rate:
-    """Any measure but `tvf`, which is a mean and no share."""
+    """Any measure but `tvf`, which is a mean and no share. With lanes, the right lane is right."""
     count = len(names.classes)
     every = np.ones((count, count + 1), dtype=bool)
-    right = np.eye(count, count + 1, dtype=bool)
+    right = np.column_stack([names.right, np.zeros(count, dtype=bool)])
     decided = every & (np.arange(count + 1) < count)
     if of is None:
         return {

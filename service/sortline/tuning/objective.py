@@ -10,7 +10,8 @@ from sortline.routing.routes import Routes
 class Objective(msgspec.Struct, frozen=True, eq=False, kw_only=True):
     """`costs[true class, outcome]`, whose last column is the reject. `priors` sum to 1.
 
-    Without `may_reject`, a search must leave no row unsure at the end of its path.
+    Without `may_reject`, a search must leave no row unsure at the end of its path. A request's
+    `tvf_price` is never negative, but a lower limit on TVF can make that of a search so.
     """
 
     costs: Floats
@@ -21,7 +22,8 @@ class Objective(msgspec.Struct, frozen=True, eq=False, kw_only=True):
     def __post_init__(self) -> None:
         require_floats(self.priors, None)
         require_floats(self.costs, len(self.priors), len(self.priors) + 1)
-        require((self.priors >= 0).all() and 0 <= self.tvf_price < np.inf, "no negative price")
+        require((self.priors >= 0).all(), "no negative prior")
+        require(np.isfinite(self.tvf_price), "a finite price")
 
     def row_weights(self, labels: Ints, mass: Floats | None) -> Floats:
         """Each row's share of the feed: its class's prior, spread over that class by mass.

@@ -8,7 +8,7 @@ from sortline.routing.routes import Routes, reduction_percent
 from sortline.routing.tree import Tree
 from sortline.schema import Answer
 from sortline.tuning.goal import Names
-from sortline.tuning.measures import rate, tabulate
+from sortline.tuning.measures import Rate, mean_tvf, rate, tabulate
 from sortline.tuning.objective import Objective
 
 
@@ -40,7 +40,10 @@ class Quality(Answer):
 
 
 class Feed(Rates):
-    """The measures under the point's priors and the rows' mass, which is what limits bound."""
+    """The measures under the point's priors and the rows' mass, which is what limits bound.
+
+    With lanes, a decision counts as right here when it lies in the lane of the row's class.
+    """
 
     mean_tvf: float
     classes: dict[str, Quality]
@@ -82,13 +85,14 @@ def report(
     feed = tabulate(labels, routes.outcomes, weights, classes)
     visited = {visit.node: visit.rows for visit in routes.visits}
     reached = [visited.get(index, labels[:0]) for index in range(len(tree.nodes))]
-    mean_tvf = float(routes.tvf.mean())
+    tvf_a_row = float(routes.tvf.mean())
+    by_class = Names(tree.classes, None)
     return Report(
-        **_rates(counts, names).model_dump(),
+        **_rates(counts, by_class).model_dump(),
         loss=objective.loss(labels, mass, routes),
         rows=len(labels),
-        mean_tvf=mean_tvf,
-        reduction_percent=reduction_percent(mean_tvf, tree.baseline_tvf),
+        mean_tvf=tvf_a_row,
+        reduction_percent=reduction_percent(tvf_a_row, tree.baseline_tvf),
         confusion=Confusion(
             classes=list(tree.classes),
             counts=counts[:, :-1].astype(int).tolist(),
@@ -96,8 +100,8 @@ def report(
         ),
         feed=Feed(
             **_rates(feed, names).model_dump(),
-            mean_tvf=float(weights @ routes.tvf),
-            classes=_qualities(feed, Names(tree.classes, None), tree.classes),
+            mean_tvf=mean_tvf(weights, routes.tvf),
+            classes=_qualities(feed, by_class, tree.classes),
             # Classes are unnamed here, so that a lane may share its name with one.
             lanes=_qualities(feed, Names(("",) * classes, names.lanes), names.lanes.names)
             if names.lanes
@@ -107,16 +111,17 @@ def report(
             node.name: NodeUse(rows=len(rows), tvf=len(rows) * node.tvf)
             for node, rows in zip(tree.nodes, reached, strict=True)
         },
-        steps=_steps(tree, names, labels, routes, reached) if tree.is_cascade else None,
+        steps=_steps(tree, by_class, labels, routes, reached) if tree.is_cascade else None,
     )
 
 
 def _rates(table: Floats, names: Names) -> Rates:
+    error, reliability = rate("error", names), rate("reliability", names)
     return Rates(
-        recognition=float(np.trace(table) / (table.sum() or 1.0)),
-        error=rate("error", names).of(table) or 0.0,
+        recognition=Rate(reliability.hits, error.among).of(table) or 0.0,
+        error=error.of(table) or 0.0,
         reject=rate("reject", names).of(table) or 0.0,
-        reliability=rate("reliability", names).of(table),
+        reliability=reliability.of(table),
     )
 
 

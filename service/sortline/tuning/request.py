@@ -9,6 +9,7 @@ from sortline.schema import Label, Number, Request
 Measure = Literal["error", "reject", "reliability", "tvf", "purity", "yield", "confusion"]
 Method = Literal["auto", "greedy", "thresholds", "expected_cost"]
 NonNegative = Annotated[Number, Field(ge=0)]
+MOST_LIMITS = 64
 
 
 class CostMatrix(Request):
@@ -69,7 +70,7 @@ class TuningRequest(Request):
     """The feed's mix, in any unit. By default, that of the tuning rows."""
     lanes: dict[Label, list[Label | None]] | None = None
     """Each lane's classes; `null` stands for rejected rows."""
-    limits: Annotated[list[Limit], Field(max_length=64)] | None = None
+    limits: Annotated[list[Limit], Field(max_length=MOST_LIMITS)] | None = None
     confidence: Annotated[Number, Field(ge=0.5, lt=1)] | None = 0.95
     """How sure it must be that the limits hold on new rows. `null` checks only the tuning rows."""
     method: Method = "auto"

@@ -1,0 +1,89 @@
+"""Limits that hold on the tuning rows themselves."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sortline.routing.per_node import PerNodePoint
+from sortline.routing.points import Point
+from sortline.tuning.blend import blend
+from sortline.tuning.constraints import Constraint, Trial
+from sortline.tuning.frontier import Frontier
+from sortline.tuning.polish import polish
+from sortline.tuning.rows import TuningRows
+from sortline.tuning.search import Budget
+
+_ROUNDS = 8
+_HALVINGS = 8
+_LEAST_MARGIN = 0.02
+
+
+class OnRows:
+    """Points come from a frontier, perhaps over a sample, and are judged on all the rows."""
+
+    def __init__(self, frontier: Frontier, rows: TuningRows) -> None:
+        self.frontier, self.rows = frontier, rows
+        self._weights = frontier.objective.row_weights(rows.labels, rows.mass)
+        self.trials = frontier.trials if rows is frontier.rows else []
+        """Every point that has been judged."""
+
+    def judge(self, point: Point) -> Trial:
+        for trial in self.trials:
+            if trial.point is point:
+                return trial
+        self.trials.append(Trial.of(point, self.rows, self.frontier.objective, self._weights))
+        return self.trials[-1]
+
+    def best(self, constraints: Sequence[Constraint]) -> Trial | None:
+        """The cheapest point so far that meets the limits; at equal loss, that of the least TVF."""
+        met = [trial for trial in self.trials if all(each.is_met(trial) for each in constraints)]
+        return min(met, key=lambda trial: (round(trial.loss, 13), trial.tvf), default=None)
+
+    def reach(self, constraints: Sequence[Constraint]) -> Trial | None:
+        """Widen the margin of each limit that is broken, until none is. Returns the last miss."""
+        frontier = self.frontier.under(constraints)
+        margins, missed = np.zeros(len(constraints)), None
+        for attempt in range(_ROUNDS):
+            trial = self.judge(frontier.at(margins))
+            broken = np.array([not each.is_met(trial) for each in constraints])
+            if not broken.any():
+                return missed
+            missed = trial
+            margins += broken * (
+                np.maximum(frontier.excesses(trial), 0) + _LEAST_MARGIN * 3**attempt
+            )
+        if self.best(constraints) is None:
+            for point in (frontier.wary(1 / 16), frontier.wariest()):
+                self.judge(point)
+        return missed
+
+    def meet(self, budget: Budget) -> Trial | None:
+        """The cheapest point that can be found to meet the frontier's limits."""
+        constraints, free = self.frontier.constraints, self.judge(self.frontier.trials[0].point)
+        if all(each.is_met(free) for each in constraints):
+            return free
+        missed = self.reach(constraints) or self._nearest_miss() or free
+        if met := self.best(constraints):
+            self._halve(met.point, missed.point, budget)
+        if self.frontier.method == "thresholds" and self.rows is self.frontier.rows:
+            for start in (self.best(constraints), missed, free):
+                if start and isinstance(start.point, PerNodePoint):
+                    objective = self.frontier.objective
+                    self.judge(polish(start.point, self.rows, objective, constraints, budget))
+        return self.best(constraints)
+
+    def _nearest_miss(self) -> Trial | None:
+        """Of the points that cost less than the best, the one that breaks the limits least."""
+        met = self.best(self.frontier.constraints)
+        cheaper = [trial for trial in self.trials if met and trial.loss < met.loss]
+        return min(cheaper, key=lambda trial: self.frontier.excesses(trial).max(), default=None)
+
+    def _halve(self, met: Point, missed: Point, budget: Budget) -> None:
+        low, high = 0.0, 1.0
+        for _ in range(_HALVINGS):
+            if not budget.seconds_left:
+                return
+            share = (low + high) / 2
+            trial = self.judge(blend([met, missed], [1 - share, share], self.frontier.rows))
+            holds = all(each.is_met(trial) for each in self.frontier.constraints)
+            low, high = (share, high) if holds else (low, share)
