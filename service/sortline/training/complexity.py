@@ -120,10 +120,12 @@ def _nonlinearities(rows: _SortedRows, rng: np.random.Generator) -> Floats:
         leads = _to_other_classes(to_class) - to_class
         lead[block] = leads[np.arange(len(leads)), problems[block]]
     errors = (1 - np.sign(np.where(inside, lead, -lead))) / 2
-    return np.bincount(problems, errors) / (2 * each)
+    rates: Floats = np.bincount(problems, errors) / (2 * each)
+    return rates
 
 
 def _to_other_classes(to_class: Floats) -> Floats:
     """For each cell of (points, classes), the least of the other cells in its row."""
     least, runner_up = np.partition(to_class, 1, axis=1).T[:2, :, None]
-    return np.where(to_class == least, runner_up, least)
+    others: Floats = np.where(to_class == least, runner_up, least)
+    return others
