@@ -8,7 +8,7 @@ from sortline.dataset import Dataset
 from sortline.packing import pack, unpack
 from sortline.routing.model import Model
 from sortline.routing.per_node import PerNodePoint
-from sortline.training.cascade import FirstFit
+from sortline.training.cascade_steps import FirstFit
 from sortline.training.plan import make_plan
 from sortline.training.pool import PoolRecipe
 from sortline.training.pool_draws import boosted, draw, subspaces
@@ -125,7 +125,9 @@ def test_boost_w_starts_heavier_on_the_first_steps_hard_rows(split):
     margins = np.abs(plan.training.values @ [1, -1, 1, -1])
     assert margins[hard].mean() < 0.7 * margins[~hard].mean()
 
-    recipe = PoolRecipe.of(spec.cascade.second, plan, columns, seed=0).varied(hard)
+    recipe = PoolRecipe.of(spec.cascade.second, plan, columns, seed=0).varied(
+        spec.cascade.second, hard
+    )
     members = recipe.fit(np.arange(len(hard))).members
     drawn = np.isin(members.points[0, members.picks], recipe.examples.values[hard, 0])
     assert drawn.mean() == pytest.approx(

@@ -68,20 +68,20 @@ class SetUp(Performance):
     """Ready to send as `cascade` when training a version."""
     first_alone: Performance
     """Its first step at the same threshold, rejecting what it would have passed on."""
-    first_at_equal_error: Performance
-    """Its first step alone, allowed as many errors on the tuning rows as the whole cascade."""
     pool_alone: Performance
     """Its pool on every row."""
+    best_single: Performance
+    """The best of the first steps alone, when allowed as many errors as this whole cascade."""
     efficient: bool
     """No other set-up recognises as much for less TVF, or more for the same."""
     pays: bool
-    """It beats both its first step alone and its pool alone by more than chance."""
+    """It recognises more than `best_single` beyond chance, and needs less TVF than its pool."""
     verdict: str
 
 
 class Comparison(Answer):
     pays: bool
-    """Whether the best set-up is worth more than its first step alone and its pool alone."""
+    """Whether the best set-up does."""
     verdict: str
     held_out_rows: int
     set_ups: list[SetUp]

@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sortline.arrays import Floats, Ints
+from sortline.routing.tree import Node
 from sortline.scoring.pool import Pool
 from sortline.scoring.pool_members import Members, Separate
 from sortline.scoring.pool_vote import votes_of
 from sortline.scoring.selection import DynamicSelection
 from sortline.scoring.single import FittedScorer
+from sortline.training.cascade_steps import step_node
 from sortline.training.choosing import choose_parameters
 from sortline.training.examples import Examples
 from sortline.training.fitting import fit_scorer, parameters_of
@@ -52,9 +53,9 @@ class PoolRecipe:
         chosen = choose_parameters(step.classifier, examples, seed=seed)
         return cls(step, chosen, values, examples, seed)
 
-    def varied(self, hard: NDArray[np.bool_] | None, **changes: Any) -> "PoolRecipe":
+    def varied(self, step: SecondStep, hard: NDArray[np.bool_] | None) -> "PoolRecipe":
         """Another pool of the same classifier, with no second search for its parameters."""
-        return replace(self, step=self.step.model_copy(update=changes), hard=hard)
+        return replace(self, step=step, hard=hard)
 
     def fit(self, rows: Ints) -> Pool:
         """Dynamic selection keeps a quarter of the rows from the members, as validation rows."""
@@ -78,8 +79,7 @@ class PoolRecipe:
         )
         return Pool(members, selection)
 
-    def parameters(self, pool: Pool) -> dict[str, Any]:
-        """What the node reports that it was fitted with."""
+    def node(self, pool: Pool, columns: Ints, plan: Plan) -> Node:
         found = parameters_of(self._member) | {
             "rows": len(self.examples),
             "pool": self.step.pool,
@@ -90,7 +90,7 @@ class PoolRecipe:
             found["subspace"] = self._features_each
         if pool.selection is not None:
             found["neighbours"] = pool.selection.neighbours
-        return found
+        return step_node("second", self.chosen.type, found, columns, pool.tvf, plan)
 
     @property
     def _features_each(self) -> int:
