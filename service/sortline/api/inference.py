@@ -1,0 +1,200 @@
+"""The Open Inference Protocol's `infer`, with its binary tensor extension."""
+
+from itertools import chain
+from typing import Annotated, Any, Literal
+
+import msgspec
+import numpy as np
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from sortline.api.calls import Call, Reply, parse, require_batch_within
+from sortline.arrays import Floats
+from sortline.errors import InvalidInput, listing, suggest
+from sortline.routing.routes import Routes
+from sortline.workflows.serving import Serving
+
+INPUT = "features"
+OUTPUTS = {"decision": "BYTES", "reason": "BYTES", "confidence": "FP64", "tvf": "INT64"}
+OUTPUTS_WITH_LANES = OUTPUTS | {"lane": "BYTES"}
+
+_HEADER_LENGTH = b"inference-header-content-length"
+_DTYPES: dict[str, np.dtype[Any]] = {"FP32": np.dtype("<f4"), "FP64": np.dtype("<f8")}
+_Flat = list[float | None]
+_Nested = list[list[float | None]]
+_Size = Annotated[int, Meta(ge=0)]
+
+
+class InputParameters(Struct, frozen=True):
+    binary_data_size: _Size | None = None
+
+
+class InferenceInput(Struct, forbid_unknown_fields=True):
+    """The tensor `features`, of shape [rows, features]. Its data is flat, nested or binary."""
+
+    name: str
+    shape: list[_Size]
+    datatype: Literal["FP32", "FP64"]
+    data: list[Any] | None = None
+    parameters: InputParameters | None = None
+
+
+class OutputParameters(Struct, frozen=True):
+    binary_data: bool | None = None
+
+
+class RequestedOutput(Struct, forbid_unknown_fields=True):
+    name: str
+    parameters: OutputParameters | None = None
+
+
+class InferenceParameters(Struct, frozen=True):
+    """Parameters that other servers define are ignored, as stock clients send them."""
+
+    operating_point: str | None = None
+    deadline_ms: Annotated[float, Meta(ge=0)] | None = None
+    binary_data_output: bool = False
+
+
+class InferenceRequest(Struct, forbid_unknown_fields=True):
+    inputs: Annotated[list[InferenceInput], Meta(min_length=1, max_length=1)]
+    id: str | None = None
+    outputs: Annotated[list[RequestedOutput], Meta(max_length=8)] | None = None
+    parameters: InferenceParameters | None = None
+
+
+class InferenceOutput(Struct, gc=False):
+    """`decision` is empty for a rejected row, and `confidence` is 0 for one that failed."""
+
+    name: str
+    datatype: str
+    shape: list[int]
+    data: list[str | float] | UnsetType = UNSET
+    parameters: dict[str, int] | UnsetType = UNSET
+
+
+class InferenceResponse(Struct, gc=False):
+    model_name: str
+    model_version: str
+    parameters: dict[str, str]
+    outputs: list[InferenceOutput]
+    id: str | UnsetType = UNSET
+
+
+_DEFAULTS = InferenceParameters()
+
+
+class InferCall(Call):
+    __slots__ = ("_binary", "_parameters", "_request")
+
+    def read(self) -> None:
+        length = self.headers.get(_HEADER_LENGTH)
+        if length is None:
+            header, self._binary = self.body, memoryview(b"")
+        elif length.isdigit() and len(length) < 19 and (split := int(length)) <= len(self.body):
+            header, self._binary = self.body[:split], memoryview(self.body)[split:]
+        else:
+            raise InvalidInput("Inference-Header-Content-Length must be the length of the JSON.")
+        self._request = parse(header, InferenceRequest, self.most_rows)
+        self._parameters = parameters = self._request.parameters or _DEFAULTS
+        self.point_id, self.deadline_ms = parameters.operating_point, parameters.deadline_ms
+        tensor = self._request.inputs[0]
+        if tensor.name != INPUT or len(tensor.shape) != 2:
+            raise InvalidInput(
+                f"inputs: send one tensor named {INPUT!r}, of shape [rows, features]."
+            )
+        self.rows = tensor.shape[0]
+        require_batch_within(self.rows, self.most_rows)
+
+    def values(self, serving: Serving) -> Floats:
+        tensor, features = self._request.inputs[0], serving.tree.features
+        if tensor.shape[1] != len(features):
+            raise InvalidInput(
+                f"inputs: the shape is {tensor.shape}, but the model has {len(features)} features: "
+                f"{listing(features)}."
+            )
+        dtype, count = _DTYPES[tensor.datatype], self.rows * len(features)
+        binary_size = 0 if tensor.data is not None else count * dtype.itemsize
+        stated_size = tensor.parameters and tensor.parameters.binary_data_size
+        if not len(self._binary) == (stated_size or 0) == binary_size:
+            raise InvalidInput(
+                f"inputs: give `data`, or {count * dtype.itemsize} bytes after the JSON with that "
+                "number as binary_data_size."
+            )
+        if tensor.data is None:
+            cells: Floats = np.frombuffer(self._binary, dtype).astype(np.float64)
+        else:
+            cells = _numbers(tensor.data, self.rows, len(features))
+        return cells.reshape(self.rows, len(features))
+
+    def reply(self, serving: Serving, routes: Routes) -> Reply:
+        offered = OUTPUTS if serving.lanes is None else OUTPUTS_WITH_LANES
+        wanted = dict.fromkeys(offered, self._parameters.binary_data_output)
+        if self._request.outputs:
+            wanted = {each.name: _is_binary(each, wanted) for each in self._request.outputs}
+        outputs, blobs, outcomes, shape = [], [], routes.outcomes.tolist(), [self.rows]
+        for name, binary in wanted.items():
+            data = _column(name, serving, routes, outcomes, binary=binary)
+            output = InferenceOutput(name, offered[name], shape)
+            if isinstance(data, bytes):
+                output.parameters = {"binary_data_size": len(data)}
+                blobs.append(data)
+            else:
+                output.data = data
+            outputs.append(output)
+        parameters = {"operating_point": serving.point_id}
+        response = InferenceResponse(serving.name, str(serving.version), parameters, outputs)
+        if self._request.id is not None:
+            response.id = self._request.id
+        header = msgspec.json.encode(response)
+        if not blobs:
+            return Reply(header)
+        return Reply(
+            b"".join([header, *blobs]),
+            ((b"content-type", b"application/octet-stream"), (_HEADER_LENGTH, b"%d" % len(header))),
+        )
+
+
+def _numbers(data: list[Any], rows: int, width: int) -> Floats:
+    nested = bool(data) and type(data[0]) is list
+    try:
+        numbers: list[Any] = msgspec.convert(data, _Nested if nested else _Flat)
+    except msgspec.ValidationError as error:
+        raise InvalidInput(f"inputs: the data must be numbers or null. {error}.") from error
+    if len(numbers) != (rows if nested else rows * width) or (
+        nested and {*map(len, numbers)} != {width}
+    ):
+        raise InvalidInput(f"inputs: the data does not have the shape [{rows}, {width}].")
+    return np.fromiter(
+        chain.from_iterable(numbers) if nested else numbers, np.float64, rows * width
+    )
+
+
+def _is_binary(output: RequestedOutput, defaults: dict[str, bool]) -> bool:
+    if output.name not in defaults:
+        raise InvalidInput(
+            f"outputs: there is no {output.name!r}. {suggest(output.name, defaults)}"
+        )
+    chosen = output.parameters.binary_data if output.parameters else None
+    return defaults[output.name] if chosen is None else chosen
+
+
+def _column(
+    name: str, serving: Serving, routes: Routes, outcomes: list[int], *, binary: bool
+) -> bytes | list[Any]:
+    if name == "confidence" or name == "tvf":
+        # JSON has no NaN, and the protocol has no null.
+        numbers = routes.tvf if name == "tvf" else np.fmax(routes.confidences, 0.0)
+        return numbers.tobytes() if binary else numbers.tolist()
+    words = (
+        serving.decisions
+        if name == "decision"
+        else serving.reasons
+        if name == "reason"
+        else serving.lanes
+    )
+    assert words is not None
+    if not binary:
+        return [words[outcome] or "" for outcome in outcomes]
+    encoded = {outcome: (words[outcome] or "").encode() for outcome in set(outcomes)}
+    framed = {outcome: len(word).to_bytes(4, "little") + word for outcome, word in encoded.items()}
+    return b"".join(map(framed.__getitem__, outcomes))

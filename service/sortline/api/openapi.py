@@ -1,0 +1,76 @@
+"""The OpenAPI document: FastAPI's routes, and the prediction routes that go round it."""
+
+import re
+from typing import Any
+
+import msgspec
+from fastapi import FastAPI
+from fastapi.openapi.utils import get_openapi
+
+from sortline.api.inference import InferenceRequest, InferenceResponse
+from sortline.api.predict import Prediction, PredictRequest
+from sortline.api.problems import InferenceError, Problem, documented
+
+_ROWS = [[78.0, 76.0], [120.0, 50.0]]
+_TENSOR = {"name": "features", "shape": [2, 2], "datatype": "FP64", "data": _ROWS}
+_PATH_EXAMPLES = {"name": "fruit", "version": "1"}
+_INFER = (
+    "Decide rows over the Open Inference Protocol. With Inference-Header-Content-Length, "
+    "binary tensors follow the JSON."
+)
+_PREDICTIONS = (
+    ("/v1/models/{name}/predict", "predict", "Decide rows, and account for their TVF."),
+    ("/v2/models/{name}/infer", "infer", _INFER),
+    ("/v2/models/{name}/versions/{version}/infer", "infer_with_version", _INFER),
+)
+
+
+def document(app: FastAPI) -> dict[str, Any]:
+    spec = get_openapi(
+        title=app.title, version=app.version, description=app.description, routes=app.routes
+    )
+    structs = [PredictRequest, Prediction, InferenceRequest, InferenceResponse]
+    _, schemas = msgspec.json.schema_components(structs, ref_template="#/components/schemas/{name}")
+    schemas |= {model.__name__: model.model_json_schema() for model in (Problem, InferenceError)}
+    spec["components"]["schemas"] = dict(sorted((spec["components"]["schemas"] | schemas).items()))
+    spec["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    spec["security"] = [{"key": []}, {}]
+    spec["paths"] = {
+        path: {"post": _operation(path, *rest)} for path, *rest in _PREDICTIONS
+    } | spec["paths"]
+    return spec
+
+
+def _operation(path: str, operation_id: str, description: str) -> dict[str, Any]:
+    inference = path.startswith("/v2")
+    request, response = (
+        (InferenceRequest, InferenceResponse) if inference else (PredictRequest, Prediction)
+    )
+    example = {
+        "summary": "On the demo",
+        "value": {"inputs": [_TENSOR]} if inference else {"rows": _ROWS},
+    }
+    return {
+        "tags": ["inference protocol" if inference else "predictions"],
+        "operationId": operation_id,
+        "summary": operation_id.replace("_", " ").title(),
+        "description": description,
+        "parameters": [
+            {
+                "name": name,
+                "in": "path",
+                "required": True,
+                "schema": {"type": "string", "examples": [_PATH_EXAMPLES[name]]},
+            }
+            for name in re.findall(r"{(\w+)}", path)
+        ],
+        "requestBody": {"required": True, "content": _json(request, examples={"demo": example})},
+        "responses": {"200": {"description": "The decisions.", "content": _json(response)}}
+        | documented([404, 413, 503], inference=inference),
+    }
+
+
+def _json(struct: type, **more: object) -> dict[str, Any]:
+    return {
+        "application/json": {"schema": {"$ref": f"#/components/schemas/{struct.__name__}"}, **more}
+    }

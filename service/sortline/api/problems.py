@@ -1,0 +1,82 @@
+"""Errors as HTTP answers: RFC 9457 problem documents, or under `/v2` the protocol's own form."""
+
+import json
+from collections.abc import Iterable, Mapping
+from http import HTTPStatus
+from typing import Any
+
+from pydantic import BaseModel, Field
+from starlette.responses import Response
+
+from sortline import errors
+
+MEDIA_TYPE = "application/problem+json"
+
+_STATUSES = (
+    (errors.InvalidInput, 422),
+    (errors.Unauthenticated, 401),
+    (errors.Forbidden, 403),
+    (errors.NotFound, 404),
+    (errors.Conflict, 409),
+    (errors.TooLarge, 413),
+    (errors.Busy, 429),
+    (errors.Unavailable, 503),
+)
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    429: {"Retry-After": "1"},
+    503: {"Retry-After": "1"},
+}
+_MEANINGS = {
+    401: "The service needs a key, and the request has none that it knows.",
+    403: "The key may not do this, or the request came from a web page of another site.",
+    404: "Something that the request names does not exist.",
+    409: "The request clashes with what is stored.",
+    413: "The request is past one of the service's size limits.",
+    422: "The content is invalid, or its limits cannot be met. Nothing was stored.",
+    429: "Too much work is waiting. Send the request again shortly.",
+    503: "The database is out of reach or full, or the model will not load.",
+}
+
+
+class Problem(BaseModel):
+    """An RFC 9457 problem document."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str = Field(description="The cause, and the remedy.")
+    limit: dict[str, Any] | None = Field(None, description="The limit that cannot be met.")
+    best_reachable: float | None = Field(None, description="The best value of that measure.")
+    rows_needed: int | None = Field(None, description="The tuning rows that would certify it.")
+
+
+class InferenceError(BaseModel):
+    """The Open Inference Protocol's error."""
+
+    error: str
+
+
+def answer(
+    path: str, status: int, detail: str, headers: Mapping[str, str] | None = None, **more: Any
+) -> Response:
+    headers = {**_HEADERS.get(status, {}), **(headers or {})}
+    if path.startswith("/v2"):
+        return Response(json.dumps({"error": detail}), status, headers, "application/json")
+    problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, **more)
+    return Response(json.dumps(problem.model_dump(exclude_none=True)), status, headers, MEDIA_TYPE)
+
+
+def answer_error(path: str, error: errors.SortlineError) -> Response:
+    status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 500)
+    return answer(path, status, str(error), **vars(error))
+
+
+def documented(statuses: Iterable[int], *, inference: bool = False) -> dict[int | str, Any]:
+    """OpenAPI responses for these statuses, and for those that any route may give."""
+    media_type, model = ("application/json", InferenceError) if inference else (MEDIA_TYPE, Problem)
+    content = {media_type: {"schema": {"$ref": f"#/components/schemas/{model.__name__}"}}}
+    return {
+        str(status): {"description": _MEANINGS[status], "content": content}
+        for status in sorted({401, 403, 422, *statuses})
+    }

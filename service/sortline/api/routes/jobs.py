@@ -1,0 +1,116 @@
+"""Work that takes long: training, refreshing, and comparing cascades."""
+
+import asyncio
+from typing import Annotated, Any
+
+from fastapi import Response
+
+from sortline.api.routes.common import (
+    CHANGES,
+    Actor,
+    Page,
+    PathId,
+    PathName,
+    PathVersion,
+    Running,
+    Wait,
+    example,
+    new_router,
+)
+from sortline.training.compare_spec import Comparison, ComparisonSpec
+from sortline.training.demo import FRUIT_SPEC
+from sortline.workflows import jobs
+from sortline.workflows.jobs import Job, RefreshRequest
+from sortline.workflows.service import Service
+from sortline.workflows.views import TrainingRequest, Version
+
+router = new_router("/v1", "jobs")
+
+
+def _queues(result: type) -> dict[str, Any]:
+    """The options of a route that answers with a job or, when told to wait, with its result."""
+    return {
+        "status_code": 202,
+        "response_model": None,
+        "responses": CHANGES
+        | {
+            202: {"model": Job, "description": "The job, to poll at its `Location`."},
+            201: {"model": result, "description": "With `wait`: what the job made."},
+        },
+    }
+
+
+async def _answer(service: Service, job: Job, *, wait: bool) -> Response:
+    if wait:
+        result = await jobs.result(service, job)
+        return Response(result.model_dump_json(), 201, media_type="application/json")
+    return Response(
+        job.model_dump_json(), 202, {"Location": f"/v1/jobs/{job.id}"}, "application/json"
+    )
+
+
+@router.post("/models/{name}/versions", **_queues(Version))
+async def train_version(
+    service: Running,
+    name: PathName,
+    request: Annotated[
+        TrainingRequest, example(dataset="fruit", **FRUIT_SPEC.model_dump(exclude_unset=True))
+    ],
+    query: Wait,
+    actor: Actor,
+) -> Response:
+    """Train a version. The first serves at once; a later one when its point is activated."""
+    job = await asyncio.to_thread(jobs.train, service, name, request, actor=actor)
+    return await _answer(service, job, wait=query.wait)
+
+
+@router.post("/models/{name}/versions/{version}/refresh", **_queues(Version))
+async def refresh_version(
+    service: Running,
+    name: PathName,
+    version: PathVersion,
+    request: Annotated[RefreshRequest, example(dataset="fruit")],
+    query: Wait,
+    actor: Actor,
+) -> Response:
+    """Make a new version with the same scorers, and ROCs and calibration from new rows."""
+    job = await asyncio.to_thread(jobs.refresh, service, name, version, request, actor=actor)
+    return await _answer(service, job, wait=query.wait)
+
+
+@router.post("/datasets/{name}/cascade-comparisons", **_queues(Comparison))
+async def compare_cascades(
+    service: Running,
+    name: PathName,
+    request: Annotated[
+        ComparisonSpec,
+        example(
+            first_steps=[{"classifier": {"type": "ldc"}}],
+            members=[{"type": "knn"}],
+            pools=["bagging"],
+        ),
+    ],
+    query: Wait,
+    actor: Actor,
+) -> Response:
+    """Rank cascade set-ups on held-out rows, and say whether a cascade pays."""
+    job = await asyncio.to_thread(jobs.compare, service, name, request, actor=actor)
+    return await _answer(service, job, wait=query.wait)
+
+
+@router.get("/jobs")
+def list_jobs(service: Running, page: Page) -> list[Job]:
+    """Jobs, the latest first."""
+    return jobs.newest(service, limit=page.limit, offset=page.offset)
+
+
+@router.get("/jobs/{id}")
+def get_job(service: Running, id: PathId) -> Job:
+    """A job's state and progress, and in the end its result or error."""
+    return jobs.get(service, id)
+
+
+@router.post("/jobs/{id}/cancel", responses=CHANGES)
+def cancel_job(service: Running, id: PathId) -> Job:
+    """Stop a job that is queued or running. It stores nothing."""
+    return jobs.cancel(service, id)

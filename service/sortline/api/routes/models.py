@@ -1,0 +1,106 @@
+"""Models and their versions."""
+
+import asyncio
+from typing import Annotated
+
+from fastapi import Path, Query, Response
+
+from sortline.api.routes.common import (
+    BINARY,
+    CHANGES,
+    COMPUTES,
+    Actor,
+    Content,
+    Force,
+    PathName,
+    PathVersion,
+    Running,
+    file_body,
+    new_router,
+)
+from sortline.workflows import analysis, archive, models, usage
+from sortline.workflows.analysis import NodeRoc, RocQuery
+from sortline.workflows.models import ModelInfo
+from sortline.workflows.usage import Usage, UsageQuery
+from sortline.workflows.views import Version
+
+router = new_router("/v1/models", "models")
+
+
+@router.get("")
+def list_models(service: Running) -> list[ModelInfo]:
+    """Every model, by name."""
+    return models.listed(service)
+
+
+@router.get("/{name}")
+def get_model(service: Running, name: PathName) -> ModelInfo:
+    """What a model serves now: its version, operating point, features and classes."""
+    return models.get(service, name)
+
+
+@router.delete("/{name}", status_code=204, responses=CHANGES)
+def delete_model(service: Running, name: PathName, query: Force) -> None:
+    """Delete a model with its versions and points. As a model always serves, this needs `force`."""
+    models.delete(service, name, force=query.force)
+
+
+@router.get("/{name}/versions")
+def list_versions(service: Running, name: PathName) -> list[Version]:
+    """A model's versions, the earliest first."""
+    return models.versions(service, name)
+
+
+@router.get("/{name}/versions/{version}")
+def get_version(service: Running, name: PathName, version: PathVersion) -> Version:
+    """A version's tree, with the parameters that were chosen for each node."""
+    return models.version(service, name, version)
+
+
+@router.delete("/{name}/versions/{version}", status_code=204, responses=CHANGES)
+def delete_version(service: Running, name: PathName, version: PathVersion) -> None:
+    """Delete a version with its points, unless it is serving."""
+    models.delete_version(service, name, version)
+
+
+@router.get("/{name}/versions/{version}/nodes/{node:path}/roc", responses=COMPUTES)
+def get_roc(
+    service: Running,
+    name: PathName,
+    version: PathVersion,
+    node: Annotated[str, Path(examples=["shape"])],
+    query: Annotated[RocQuery, Query()],
+) -> NodeRoc:
+    """A node's ROC on the tuning rows."""
+    return analysis.node_roc(service, name, version, node, query)
+
+
+@router.get("/{name}/usage")
+async def get_usage(
+    service: Running, name: PathName, query: Annotated[UsageQuery, Query()]
+) -> Usage:
+    """Totals of decisions, rejects and TVF, by operating point and period."""
+    service.meter.collect()
+    return await asyncio.to_thread(usage.read, service, name, query)
+
+
+@router.get(
+    "/{name}/export",
+    response_class=Response,
+    responses=COMPUTES | {200: {"description": "The model's file.", "content": BINARY}},
+)
+def export_model(service: Running, name: PathName) -> Response:
+    """The model with all its versions and points, as one file that holds data alone."""
+    return Response(archive.export(service, name), media_type="application/octet-stream")
+
+
+@router.put(
+    "/{name}/import",
+    status_code=201,
+    responses=CHANGES,
+    openapi_extra=file_body("A file from the export route."),
+)
+def import_model(service: Running, name: PathName, data: Content, actor: Actor) -> ModelInfo:
+    """Check an exported file in full, and store it as a new model."""
+    archive.import_model(service, name, data, actor=actor)
+    return models.get(service, name)

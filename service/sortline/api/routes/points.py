@@ -1,0 +1,149 @@
+"""Operating points: finding them, looking at them, and switching between them."""
+
+from typing import Annotated
+
+from fastapi import Query
+
+from sortline.api.routes.common import (
+    CHANGES,
+    COMPUTES,
+    Actor,
+    Page,
+    PageQuery,
+    PathId,
+    PathName,
+    Running,
+    example,
+    new_router,
+)
+from sortline.tuning.feed_mix import FeedMix
+from sortline.tuning.report import Report
+from sortline.workflows import activation, analysis, points
+from sortline.workflows.activation import Activation, ActivationRequest
+from sortline.workflows.analysis import (
+    EvaluationRequest,
+    FeedMixRequest,
+    PairComparison,
+    PairRequest,
+    Preview,
+    PreviewRequest,
+    TradeOff,
+    TradeOffRequest,
+)
+from sortline.workflows.points import PointRequest, VersionNumber
+from sortline.workflows.views import OperatingPoint
+
+router = new_router("/v1/models/{name}", "operating points")
+
+_COSTS = {"banana": {"lemon": 5, "outlier": 5}}
+
+
+class PointsQuery(PageQuery):
+    version: VersionNumber | None = None
+
+
+@router.post("/operating-points", status_code=201, responses=CHANGES)
+def create_operating_point(
+    service: Running,
+    name: PathName,
+    request: Annotated[PointRequest, example(costs=_COSTS, based_on="active", activate=True)],
+    actor: Actor,
+) -> OperatingPoint:
+    """Find and store the best point for these costs, priors and limits, without retraining."""
+    return points.create(service, name, request, actor=actor)
+
+
+@router.get("/operating-points")
+def list_operating_points(
+    service: Running, name: PathName, query: Annotated[PointsQuery, Query()]
+) -> list[OperatingPoint]:
+    """A model's points, the latest first."""
+    return points.newest(service, name, **query.model_dump())
+
+
+@router.get("/operating-points/{id}")
+def get_operating_point(service: Running, name: PathName, id: PathId) -> OperatingPoint:
+    """A point, with its request and its reports."""
+    return points.get(service, name, id)
+
+
+@router.delete("/operating-points/{id}", status_code=204, responses=CHANGES)
+def delete_operating_point(service: Running, name: PathName, id: PathId) -> None:
+    """Delete a point, unless it is serving."""
+    points.delete(service, name, id)
+
+
+@router.get("/active")
+def get_active_point(service: Running, name: PathName) -> OperatingPoint:
+    """The point that is serving."""
+    return points.get(service, name, None)
+
+
+@router.put("/active", responses=CHANGES)
+def activate_point(
+    service: Running,
+    name: PathName,
+    request: Annotated[ActivationRequest, example(operating_point="active")],
+    actor: Actor,
+) -> Activation:
+    """Switch to a point, or roll back to one. No request is dropped."""
+    return activation.activate(service, name, request, actor=actor)
+
+
+@router.get("/history")
+def list_activations(service: Running, name: PathName, page: Page) -> list[Activation]:
+    """Who activated what, and when; the latest first."""
+    return activation.history(service, name, limit=page.limit, offset=page.offset)
+
+
+@router.post("/previews", responses=COMPUTES)
+def preview_operating_point(
+    service: Running,
+    name: PathName,
+    request: Annotated[PreviewRequest, example(costs=_COSTS, rows=[[100, 55]])],
+) -> Preview:
+    """Tune without storing, and see the result beside the active point."""
+    return analysis.preview(service, name, request)
+
+
+@router.post("/curves", responses=COMPUTES)
+def trace_curve(
+    service: Running,
+    name: PathName,
+    request: Annotated[TradeOffRequest, example(kind="purity_yield", of="apple")],
+) -> TradeOff:
+    """A trade-off curve. Each of its points comes with the request that makes it."""
+    return analysis.trade_off(service, name, request)
+
+
+@router.post("/evaluations", responses=COMPUTES)
+def evaluate_point(
+    service: Running,
+    name: PathName,
+    request: Annotated[EvaluationRequest, example(dataset="fruit")],
+) -> Report:
+    """Run a data set through a point, exactly as it would be served."""
+    return analysis.evaluate(service, name, request)
+
+
+@router.post("/comparisons", responses=COMPUTES)
+def compare_points(
+    service: Running,
+    name: PathName,
+    request: Annotated[PairRequest, example(operating_point="active", dataset="fruit")],
+) -> PairComparison:
+    """Two points on the same rows, under the first one's costs."""
+    return analysis.compare(service, name, request)
+
+
+@router.post("/feed-mix", responses=COMPUTES)
+def estimate_feed_mix(
+    service: Running,
+    name: PathName,
+    request: Annotated[
+        FeedMixRequest,
+        example(decisions={"apple": 5200, "banana": 2100, "lemon": 2000, "outlier": 700}),
+    ],
+) -> FeedMix:
+    """The feed's class mix from a line's decision counts, ready to use as `priors`."""
+    return analysis.feed_mix(service, name, request)

@@ -1,0 +1,1 @@
+"""The command line. All but `serve` is a client of the HTTP API."""

@@ -1,0 +1,45 @@
+"""How the service is set up. Each field is also a `SORTLINE_*` variable."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+MEGABYTE = 2**20
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="SORTLINE_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
+
+    host: str = "127.0.0.1"
+    port: Annotated[int, Field(ge=0, le=65535)] = 8000
+    data_dir: Path = Path("sortline-data")
+    database_url: str | None = Field(None, repr=False)
+    workers: PositiveInt = 1
+    demo: bool = False
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    api_key: str = Field("", repr=False)
+    line_key: str = Field("", repr=False)
+    allowed_hosts: str = ""
+
+    max_upload_mb: PositiveFloat = 512
+    max_predict_mb: PositiveFloat = 64
+    max_request_mb: PositiveFloat = 8
+    max_rows: PositiveInt = 5_000_000
+    max_batch_rows: PositiveInt = 100_000
+    max_features: PositiveInt = 10_000
+    max_nodes: PositiveInt = 256
+    max_depth: PositiveInt = 64
+    max_search_seconds: PositiveFloat = 60
+    max_queued_jobs: PositiveInt = 64
+    max_queued_work: PositiveInt = 24
+    cache_mb: PositiveFloat = 1024
+    job_lease_seconds: PositiveFloat = 10
+
+    @property
+    def database(self) -> str:
+        return self.database_url or f"sqlite:///{self.data_dir / 'sortline.db'}"

@@ -1,0 +1,120 @@
+"""The tables. A change here needs a migration, and a test fails until the two agree."""
+
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+metadata = sa.MetaData()
+
+
+class Moment(sa.TypeDecorator[datetime]):
+    """A time in UTC. SQLite keeps no zone, so neither database is given one."""
+
+    impl = sa.DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def _uploads(name: str) -> sa.Table:
+    return sa.Table(
+        name,
+        metadata,
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("digest", sa.Text, nullable=False),
+        sa.Column("created_at", Moment, nullable=False, default=now),
+        sa.Column("info", sa.JSON, nullable=False),
+        sa.Column("data", sa.LargeBinary, nullable=False),
+    )
+
+
+datasets = _uploads("datasets")
+onnx_files = _uploads("onnx_files")
+
+models = sa.Table(
+    "models",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("created_at", Moment, nullable=False, default=now),
+    sa.Column("last_version", sa.Integer, nullable=False),
+    sa.Column("active_point", sa.Text, nullable=False),
+    sa.Column("activated_at", Moment, nullable=False, default=now),
+)
+
+versions = sa.Table(
+    "versions",
+    metadata,
+    # A name and number can come back after a delete; caches go by this key, which never does.
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("model", sa.ForeignKey("models.name", ondelete="CASCADE"), nullable=False),
+    sa.Column("version", sa.Integer, nullable=False),
+    sa.Column("created_at", Moment, nullable=False, default=now),
+    sa.Column("size", sa.BigInteger, nullable=False),
+    sa.Column("info", sa.JSON, nullable=False),
+    sa.Column("packed_model", sa.LargeBinary, nullable=False),
+    sa.Column("packed_rows", sa.LargeBinary, nullable=False),
+    sa.UniqueConstraint("model", "version", name="one_number_a_version"),
+)
+
+points = sa.Table(
+    "points",
+    metadata,
+    sa.Column("model", sa.Text, primary_key=True),
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("version_key", sa.ForeignKey("versions.key", ondelete="CASCADE"), nullable=False),
+    sa.Column("created_at", Moment, nullable=False, default=now),
+    sa.Column("info", sa.JSON, nullable=False),
+    sa.Column("packed_setting", sa.LargeBinary, nullable=False),
+    sa.Index("points_by_version", "version_key"),
+)
+
+# The audit trail and the usage totals have no foreign keys, so they outlive what they speak of.
+activations = sa.Table(
+    "activations",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("model", sa.Text, nullable=False),
+    sa.Column("operating_point", sa.Text, nullable=False),
+    sa.Column("version", sa.Integer, nullable=False),
+    sa.Column("previous", sa.Text),
+    sa.Column("actor", sa.Text, nullable=False),
+    sa.Column("at", Moment, nullable=False, default=now),
+    sa.Index("activations_by_model", "model"),
+)
+
+usage = sa.Table(
+    "usage",
+    metadata,
+    sa.Column("model", sa.Text, primary_key=True),
+    sa.Column("hour", Moment, primary_key=True),
+    sa.Column("operating_point", sa.Text, primary_key=True),
+    sa.Column("counts", sa.JSON, nullable=False),
+)
+
+jobs = sa.Table(
+    "jobs",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("model", sa.Text),
+    sa.Column("actor", sa.Text, nullable=False),
+    sa.Column("request", sa.JSON, nullable=False),
+    sa.Column("state", sa.Text, nullable=False, default="queued"),
+    sa.Column("progress", sa.Float, nullable=False, default=0.0),
+    sa.Column("stage", sa.Text, nullable=False, default=""),
+    sa.Column("attempts", sa.Integer, nullable=False, default=0),
+    sa.Column("claim", sa.Text),
+    sa.Column("result", sa.JSON),
+    sa.Column("error", sa.JSON),
+    sa.Column("created_at", Moment, nullable=False, default=now),
+    sa.Column("updated_at", Moment, nullable=False, default=now, onupdate=now),
+    sa.Index("jobs_by_state", "state"),
+)

@@ -1,0 +1,118 @@
+"""A second process for heavy work, so that it holds neither the server's GIL nor its memory."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from typing import Any, TypeVar
+
+import structlog
+
+from sortline.errors import SortlineError
+
+Result = TypeVar("Result")
+Progress = Callable[[float, str], None]
+
+_BEAT_SECONDS = 0.25
+
+
+class Died(SortlineError):
+    """The process ended without an answer."""
+
+
+def when_parent_ends(action: Callable[[], object]) -> None:
+    """Run `action` once the process that started this one is gone, even by `kill -9`."""
+    if (parent := multiprocessing.parent_process()) is None:
+        return
+
+    def watch() -> None:
+        parent.join()
+        action()
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+class Child:
+    """Starts when first needed, and stays for the next task until it is stopped."""
+
+    def __init__(self) -> None:
+        self._running: tuple[BaseProcess, Connection] | None = None
+
+    def run(self, task: Callable[[Progress], Result], beat: Progress) -> Result:
+        """Run a picklable task there. `beat` hears its progress at a steady rate, and may raise.
+
+        The pipe joins two processes of this program; nothing from a user is ever unpickled.
+        """
+        pipe = self._pipe()
+        progress, due = (0.0, "starting"), time.monotonic() + _BEAT_SECONDS
+        try:
+            pipe.send(task)
+            while True:
+                value: Any
+                kind, value = pipe.recv() if pipe.poll(_BEAT_SECONDS) else ("progress", progress)
+                if kind != "progress":
+                    break
+                progress = value
+                if time.monotonic() >= due:
+                    beat(*progress)
+                    due = time.monotonic() + _BEAT_SECONDS
+        except (EOFError, OSError) as error:
+            self.stop()
+            raise Died("The training process ended without an answer.") from error
+        except BaseException:
+            self.stop()
+            raise
+        if kind == "error":
+            raise value
+        result: Result = value
+        return result
+
+    def stop(self) -> None:
+        if self._running is not None:
+            (process, pipe), self._running = self._running, None
+            process.kill()
+            process.join()
+            pipe.close()
+
+    def _pipe(self) -> Connection:
+        if self._running is None or not self._running[0].is_alive():
+            self.stop()
+            context = multiprocessing.get_context("spawn")
+            near, far = context.Pipe()
+            process = context.Process(target=_work, args=(far,), name="sortline-training")
+            process.start()
+            far.close()
+            self._running = process, near
+        return self._running[1]
+
+
+def _work(pipe: Connection) -> None:
+    when_parent_ends(lambda: os._exit(1))
+    # Ctrl-C reaches the whole process group; the server decides what becomes of a job.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(10)
+    sending = threading.Lock()
+
+    def send(kind: str, value: object) -> None:
+        with sending:
+            pipe.send((kind, value))
+
+    while True:
+        try:
+            task = pipe.recv()
+        except EOFError:
+            return
+        try:
+            send("result", task(lambda *progress: send("progress", progress)))
+        except SortlineError as error:
+            send("error", error)
+        except MemoryError:
+            raise
+        except Exception as error:
+            structlog.get_logger().exception("job failed")
+            send("error", SortlineError(f"Training failed: {error!r}. The log has the details."))

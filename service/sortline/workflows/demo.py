@@ -1,0 +1,41 @@
+"""The models that `sortline serve --demo` starts with."""
+
+from functools import partial
+
+from sortline.packing import pack
+from sortline.store import models
+from sortline.store.database import Database
+from sortline.store.uploads import DATASETS
+from sortline.training.demo import demo_models
+from sortline.workflows.child import Child, Progress
+from sortline.workflows.publishing import publish
+from sortline.workflows.tasks import train_version
+from sortline.workflows.uploads import store_dataset
+from sortline.workflows.views import TrainingRequest
+
+
+def install_demo(url: str) -> None:
+    """Train the demo into a database that holds no model and no data set yet."""
+    database, child = Database(url), Child()
+    try:
+        with database.reading() as tx:
+            empty = not models.pointers(tx) and not DATASETS.all(tx)
+        if empty:
+            child.run(partial(_train, url), lambda *_progress: None)
+    finally:
+        child.stop()
+        database.close()
+
+
+def _train(url: str, progress: Progress) -> None:
+    trained = []
+    for name, dataset, spec in demo_models():
+        request = TrainingRequest(dataset=name, **spec.model_dump(exclude_unset=True))
+        version = train_version(request, {name: pack(dataset)}, {}, (), progress)
+        trained.append((name, dataset, version))
+    with Database(url).writing() as tx:
+        for name, dataset, version in trained:
+            # Another replica may have been quicker.
+            if models.find(tx, name) is None:
+                store_dataset(tx, name, dataset, notes=[])
+                publish(tx, name, version, actor="demo")

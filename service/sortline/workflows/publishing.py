@@ -1,0 +1,70 @@
+"""From a job's record to its task, and from the task's outcome to the store."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from sortline.store import models, points
+from sortline.store.database import Record, Transaction, new_id
+from sortline.store.uploads import DATASETS, ONNX_FILES
+from sortline.training.checks import onnx_files
+from sortline.training.compare_spec import ComparisonSpec
+from sortline.workflows import tasks
+from sortline.workflows.child import Progress
+from sortline.workflows.tasks import NewVersion
+from sortline.workflows.views import TrainingRequest, Version
+
+Outcome = NewVersion | dict[str, Any]
+
+
+def task_of(tx: Transaction, job: Record) -> Callable[[Progress], Outcome]:
+    """The job's work, with all that it needs from the database."""
+    request = job["request"]
+    if job["kind"] == "compare":
+        spec = ComparisonSpec.model_validate(request["comparison"])
+        return partial(tasks.compare_cascades, spec, DATASETS.data(tx, request["dataset"]))
+    if job["kind"] == "refresh":
+        version = models.get_version(tx, job["model"], request["version"])
+        specification = version["info"]["specification"] | {"tuning_dataset": request["dataset"]}
+        return partial(
+            tasks.refresh_version,
+            TrainingRequest.model_validate(specification),
+            models.packed(tx, version["key"], "packed_model"),
+            DATASETS.data(tx, request["dataset"]),
+            version["version"],
+        )
+    training = TrainingRequest.model_validate(request)
+    return partial(
+        tasks.train_version,
+        training,
+        {name: DATASETS.data(tx, name) for name in training.datasets},
+        {name: ONNX_FILES.data(tx, name) for name in onnx_files(training)},
+        _feature_order(tx, job["model"]),
+    )
+
+
+def _feature_order(tx: Transaction, name: str) -> list[str]:
+    """The order in which the line sends features now, then that of the other versions."""
+    if (model := models.find(tx, name)) is None:
+        return []
+    versions = [model, *models.all_versions(tx, name)]
+    return list(dict.fromkeys(each for version in versions for each in version["info"]["features"]))
+
+
+def publish(tx: Transaction, name: str, new: NewVersion, *, actor: str) -> Version:
+    """Store a version with its first point. A model's first version serves at once."""
+    point_id = new_id()
+    if is_first := models.find(tx, name) is None:
+        models.create(tx, name, first_point=point_id)
+    version = models.add_version(
+        tx,
+        name,
+        info=new.facts.model_dump(mode="json") | {"operating_point": point_id},
+        packed_model=new.packed_model,
+        packed_rows=new.packed_rows,
+    )
+    facts = new.point_facts.model_dump(mode="json")
+    points.add(tx, version, point_id, info=facts, packed_setting=new.packed_setting)
+    if is_first:
+        points.activate(tx, points.get(tx, name, point_id), previous=None, actor=actor)
+    return Version.stored(version)

@@ -1,0 +1,88 @@
+"""The parts of one running process, wired together."""
+
+import asyncio
+import threading
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from pathlib import Path
+
+import structlog
+
+from sortline.errors import Busy, Unavailable
+from sortline.settings import MEGABYTE, Settings
+from sortline.store.database import Database
+from sortline.workflows.meter import Meter
+from sortline.workflows.registry import Registry
+from sortline.workflows.runner import Runner
+
+_SYNC_SECONDS = 0.2
+_STORE_SECONDS = 2.0
+_HEAVY_AT_ONCE = 3
+
+
+class Service:
+    def __init__(self, settings: Settings, *, shared: Path | None = None) -> None:
+        self.settings = settings
+        self.database = Database(settings.database)
+        self.registry = Registry(self.database, cache_bytes=int(settings.cache_mb * MEGABYTE))
+        self.meter = Meter(self.database, shared=shared)
+        self.runner = Runner(self.database, self.registry, lease_seconds=settings.job_lease_seconds)
+        self._admitted = threading.Semaphore(settings.max_queued_work)
+        self._working = threading.Semaphore(_HEAVY_AT_ONCE)
+
+    @contextmanager
+    def heavy_work(self) -> Iterator[None]:
+        """Wait for a turn at work that takes much time or memory, unless too many already do."""
+        if not self._admitted.acquire(blocking=False):
+            raise Busy(
+                f"{self.settings.max_queued_work} uploads, searches and evaluations are under way, "
+                "which is the limit. Send the request again shortly."
+            )
+        try:
+            with self._working:
+                yield
+        finally:
+            self._admitted.release()
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Load the active models, then keep up the background work until the block ends."""
+        self.registry.sync()
+        self.runner.start()
+        chores = [
+            asyncio.create_task(_repeat(self.registry.sync, _SYNC_SECONDS)),
+            asyncio.create_task(_repeat(self.meter.store, _STORE_SECONDS)),
+            asyncio.create_task(_repeat(self.meter.share, _SYNC_SECONDS, self.meter.collect)),
+        ]
+        try:
+            yield
+        finally:
+            for chore in chores:
+                chore.cancel()
+            self.runner.stop()
+            self.meter.collect()
+            with suppress(Unavailable):
+                self.meter.store()
+            self.database.close()
+
+
+async def _repeat(
+    chore: Callable[[], None], seconds: float, on_loop: Callable[[], None] = lambda: None
+) -> None:
+    """Run a chore on a thread for ever. A run of failures is logged once."""
+    log, failing = structlog.get_logger().bind(chore=chore.__qualname__), False
+    while True:
+        await asyncio.sleep(seconds)
+        try:
+            on_loop()
+            await asyncio.to_thread(chore)
+        except Exception as error:
+            if not failing:
+                log.warning(
+                    "failing", detail=str(error), exc_info=not isinstance(error, Unavailable)
+                )
+            failing = True
+        else:
+            if failing:
+                log.info("recovered")
+            failing = False

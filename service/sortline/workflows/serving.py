@@ -1,0 +1,82 @@
+"""One version at one operating point, ready to predict. It never changes once built."""
+
+import timeit
+from dataclasses import dataclass
+from functools import partial
+from time import perf_counter
+
+import numpy as np
+
+from sortline.arrays import Floats, Ints
+from sortline.routing.model import Model
+from sortline.routing.routes import Routes, Visit
+from sortline.routing.tree import DEADLINE, REASONS
+from sortline.workflows.setting import Setting
+
+_SLICE_SECONDS = 0.001
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A version's model, with the seconds that each node takes for one row."""
+
+    key: str
+    model: Model
+    size: int
+    paces: tuple[float, ...]
+
+    @classmethod
+    def warm(cls, key: str, model: Model, size: int) -> "Loaded":
+        """Run every scorer, so that whatever it sets up lazily is there before a request."""
+        rows = [partial(scorer.score, np.zeros((1, scorer.inputs))) for scorer in model.scorers]
+        return cls(key, model, size, tuple(min(timeit.repeat(row, number=1)) for row in rows))
+
+
+class Serving:
+    """`decisions`, `reasons` and `lanes` spell out each outcome."""
+
+    def __init__(
+        self, name: str, version: int, point_id: str, loaded: Loaded, setting: Setting
+    ) -> None:
+        self.name, self.version, self.point_id = name, version, point_id
+        self.loaded, self.setting = loaded, setting
+        self.tree = tree = loaded.model.tree
+        setting.check(tree)
+        self.row_seconds = sum(loaded.paces)
+        self.node_names = [node.name for node in tree.nodes]
+        self.decisions: list[str | None] = [*tree.classes, *(None for _ in REASONS)]
+        self.reasons: list[str | None] = [*(None for _ in tree.classes), *REASONS]
+        self.lanes: list[str | None] | None = None
+        if lanes := setting.lanes:
+            named = [lanes.names[at] if at >= 0 else None for at in lanes.of_outcome]
+            self.lanes = named[:-1] + named[-1:] * len(REASONS)
+        self.predict(np.zeros((1, len(tree.features))))
+
+    def predict(self, values: Floats, deadline: float | None = None) -> Routes:
+        """Route `values` (rows, features). `deadline` is a `time.perf_counter` reading."""
+        if deadline is None:
+            return self.loaded.model.predict(self.setting.point, values)
+        source = partial(self._visit_in_time, values, deadline)
+        return self.setting.point.route(self.tree, len(values), source)
+
+    def _visit_in_time(
+        self, values: Floats, deadline: float, index: int, rows: Ints, routes: Routes
+    ) -> Visit:
+        """Score in short slices while one more row fits, and fail the rows that are left."""
+        visit, pace = self.loaded.model.visit, self.loaded.paces[index]
+        slices, done = [], 0
+        while done < len(rows) and (left := deadline - perf_counter()) > pace:
+            size = max(1, int(min(left, _SLICE_SECONDS) / pace))
+            slices.append(visit(values, index, rows[done : done + size], routes))
+            done += size
+        if done < len(rows):
+            routes.fail(rows[done:], index, len(self.tree.classes) + DEADLINE)
+        if len(slices) == 1:
+            return slices[0]
+        slices = slices or [visit(values, index, rows[:0], routes)]
+        return Visit(
+            index,
+            np.concatenate([each.rows for each in slices]),
+            np.concatenate([each.soft for each in slices]),
+            np.concatenate([each.probabilities for each in slices]),
+        )

@@ -1,0 +1,34 @@
+"""An operating point as stored: its rule, with the costs and lanes that it was tuned for."""
+
+import msgspec
+
+from sortline.arrays import require
+from sortline.routing.lanes import Lanes
+from sortline.routing.points import Point
+from sortline.routing.tree import Tree
+from sortline.tuning.goal import Names
+from sortline.tuning.objective import Objective
+from sortline.tuning.tune import Tuned
+
+
+class Setting(msgspec.Struct, frozen=True, eq=False):
+    point: Point
+    objective: Objective
+    lanes: Lanes | None
+
+    @classmethod
+    def of(cls, tuned: Tuned) -> "Setting":
+        return cls(tuned.point, tuned.goal.objective, tuned.goal.names.lanes)
+
+    def check(self, tree: Tree) -> None:
+        self.point.check(tree)
+        require(len(self.objective.priors) == len(tree.classes), "costs for the model's classes")
+        if self.lanes is not None:
+            *of_classes, of_rejects = self.lanes.of_outcome or (-1,)
+            known = range(len(self.lanes.names))
+            require(len(of_classes) == len(tree.classes), "a lane for each class")
+            require(all(lane in known for lane in of_classes), "known lanes")
+            require(of_rejects == -1 or of_rejects in known, "a known lane for rejects")
+
+    def names(self, tree: Tree) -> Names:
+        return Names(tree.classes, self.lanes)

@@ -1,0 +1,150 @@
+"""Data sets and ONNX files: storing them, looking into them, deleting them."""
+
+from datetime import datetime
+
+import numpy as np
+
+from sortline.dataset import Dataset
+from sortline.errors import Conflict, listing
+from sortline.packing import pack, unpack
+from sortline.schema import Answer
+from sortline.scoring.onnx import check_onnx
+from sortline.store import jobs, models
+from sortline.store.database import Record, Transaction
+from sortline.store.uploads import DATASETS, ONNX_FILES, Uploads
+from sortline.tables.options import Bounds, ReadOptions
+from sortline.tables.read import read_dataset
+from sortline.training.checks import onnx_files
+from sortline.training.complexity import Complexity, complexity
+from sortline.training.propose import propose_tree
+from sortline.workflows.service import Service
+from sortline.workflows.views import TrainingRequest
+
+
+class Upload(Answer):
+    name: str
+    digest: str
+    """SHA-256 of the content as stored."""
+    created_at: datetime
+
+
+class DatasetInfo(Upload):
+    rows: int
+    features: list[str]
+    classes: dict[str, int]
+    """The number of rows of each class."""
+    weighted: bool
+    notes: list[str]
+    """Whatever was left out or changed while the file was read."""
+
+
+class OnnxFile(Upload):
+    bytes: int
+
+
+class Sample(Answer):
+    columns: list[str]
+    rows: list[list[float]]
+    labels: list[str]
+
+
+def fields(record: Record) -> dict[str, object]:
+    return {**record, **record["info"]}
+
+
+def put_dataset(
+    service: Service, name: str, data: bytes, options: ReadOptions
+) -> tuple[DatasetInfo, bool]:
+    """The data set, and whether it is new."""
+    bounds = Bounds(rows=service.settings.max_rows, features=service.settings.max_features)
+    with service.heavy_work():
+        loaded = read_dataset(data, options, bounds)
+        with service.database.writing() as tx:
+            created = store_dataset(tx, name, loaded.dataset, loaded.notes)
+            return DatasetInfo.model_validate(fields(DATASETS.get(tx, name))), created
+
+
+def store_dataset(tx: Transaction, name: str, dataset: Dataset, notes: list[str]) -> bool:
+    info = {
+        "rows": len(dataset),
+        "features": dataset.features,
+        "classes": dataset.class_counts(),
+        "weighted": dataset.mass is not None,
+        "notes": notes,
+    }
+    return DATASETS.put(tx, name, pack(dataset), info)
+
+
+def put_onnx_file(service: Service, name: str, data: bytes) -> tuple[OnnxFile, bool]:
+    with service.heavy_work():
+        check_onnx(data)
+        with service.database.writing() as tx:
+            created = ONNX_FILES.put(tx, name, data, {"bytes": len(data)})
+            return OnnxFile.model_validate(fields(ONNX_FILES.get(tx, name))), created
+
+
+def listed(service: Service, uploads: Uploads) -> list[dict[str, object]]:
+    with service.database.reading() as tx:
+        return [fields(record) for record in uploads.all(tx)]
+
+
+def described(service: Service, uploads: Uploads, name: str) -> dict[str, object]:
+    with service.database.reading() as tx:
+        return fields(uploads.get(tx, name))
+
+
+def load_dataset(service: Service, name: str) -> Dataset:
+    with service.database.reading() as tx:
+        return unpack(DATASETS.data(tx, name), Dataset)
+
+
+def sample(service: Service, name: str, limit: int) -> Sample:
+    """Rows spread evenly through the data set, so that one sorted by class shows every class."""
+    with service.heavy_work():
+        dataset = load_dataset(service, name)
+        part = dataset.take(np.linspace(0, len(dataset) - 1, min(limit, len(dataset)), dtype=int))
+        labels = [part.classes[label] for label in part.labels]
+        return Sample(columns=list(part.features), rows=part.values.tolist(), labels=labels)
+
+
+def measure_complexity(service: Service, name: str) -> Complexity:
+    with service.heavy_work():
+        return complexity(load_dataset(service, name))
+
+
+def propose(service: Service, name: str) -> TrainingRequest:
+    with service.heavy_work():
+        return TrainingRequest(dataset=name, hierarchy=propose_tree(load_dataset(service, name)))
+
+
+def delete(service: Service, uploads: Uploads, name: str, *, force: bool) -> None:
+    """A version holds all that it needs, so `force` may delete its sources, but not a job's."""
+    with service.database.writing() as tx:
+        uploads.get(tx, name)
+        if waiting := [job["id"] for job in jobs.unfinished(tx) if name in _needs(job, uploads)]:
+            raise Conflict(
+                f"The {uploads.noun} {name!r} is in use by job {listing(waiting)}. Wait for it, "
+                "or cancel it."
+            )
+        users = [
+            f"{version['model']} version {version['version']}"
+            for version in models.all_versions(tx)
+            if name in _sources(version["info"]["specification"], uploads)
+        ]
+        if users and not force:
+            raise Conflict(
+                f"The {uploads.noun} {name!r} was used to train {listing(users)}. Delete those "
+                "first, or add ?force=true: they will go on serving, but cannot be trained again."
+            )
+        uploads.delete(tx, name)
+
+
+def _needs(job: Record, uploads: Uploads) -> set[str]:
+    if job["kind"] == "train":
+        return _sources(job["request"], uploads)
+    return {job["request"]["dataset"]} if uploads is DATASETS else set()
+
+
+def _sources(specification: object, uploads: Uploads) -> set[str]:
+    request = TrainingRequest.model_validate(specification)
+    return request.datasets if uploads is DATASETS else onnx_files(request)

@@ -1,0 +1,91 @@
+"""Stored totals of what was served."""
+
+from collections import Counter, defaultdict
+from datetime import datetime
+from typing import Literal, Self
+
+from pydantic import AwareDatetime
+
+from sortline.routing.routes import reduction_percent
+from sortline.schema import Answer, Request
+from sortline.store import models, usage
+from sortline.tuning.report import NodeUse
+from sortline.workflows.meter import Counts, named
+from sortline.workflows.service import Service
+from sortline.workflows.views import Name
+
+
+class UsageQuery(Request):
+    operating_point: Name | None = None
+    """Count this point alone."""
+    since: AwareDatetime | None = None
+    """Count the hours that start at this time or later."""
+    until: AwareDatetime | None = None
+    """Count the hours that start before this time."""
+    period: Literal["hour", "day", "month"] = "day"
+    """The length of a period, in UTC."""
+
+
+class Totals(Answer):
+    requests: int
+    rows: int
+    decisions: dict[str, int]
+    rejects: dict[str, int]
+    """`null` decisions, by reason."""
+    tvf: int
+    baseline_tvf: int
+    reduction_percent: float
+    nodes: dict[str, NodeUse]
+
+    @classmethod
+    def of(cls, counts: Counts, **more: object) -> Self:
+        node_tvf = named(counts, "node_tvf")
+        tvf = sum(node_tvf.values())
+        return cls(
+            requests=counts["requests"],
+            rows=counts["rows"],
+            decisions=named(counts, "decision"),
+            rejects=named(counts, "reject"),
+            tvf=tvf,
+            baseline_tvf=counts["baseline_tvf"],
+            reduction_percent=reduction_percent(tvf, counts["baseline_tvf"]),
+            nodes={
+                node: NodeUse(rows=rows, tvf=node_tvf[node])
+                for node, rows in named(counts, "node_rows").items()
+            },
+            **more,
+        )
+
+
+class Period(Totals):
+    start: datetime
+    operating_point: str
+
+
+class Usage(Answer):
+    total: Totals
+    periods: list[Period]
+    """One entry for each period and operating point, the earliest first."""
+
+
+def read(service: Service, name: str, query: UsageQuery) -> Usage:
+    service.meter.store()
+    with service.database.reading() as tx:
+        active = models.get(tx, name)["active_point"]
+        point_id = active if query.operating_point == "active" else query.operating_point
+        hours = usage.hours(tx, name, point_id=point_id, since=query.since, until=query.until)
+    periods: dict[tuple[datetime, str], Counts] = defaultdict(Counter)
+    for hour in hours:
+        periods[_start(hour["hour"], query.period), hour["operating_point"]].update(hour["counts"])
+    return Usage(
+        total=Totals.of(sum(periods.values(), Counter())),
+        periods=[
+            Period.of(counts, start=start, operating_point=point)
+            for (start, point), counts in periods.items()
+        ],
+    )
+
+
+def _start(hour: datetime, period: str) -> datetime:
+    day = hour.replace(hour=0)
+    return {"hour": hour, "day": day, "month": day.replace(day=1)}[period]
