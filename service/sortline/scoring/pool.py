@@ -4,9 +4,13 @@ import numpy as np
 
 from sortline.arrays import Floats, require
 from sortline.scoring.base import Scorer
-from sortline.scoring.pool_members import Members
+from sortline.scoring.pool_knns import SharedKnns
+from sortline.scoring.pool_members import Separate
+from sortline.scoring.pool_svms import SharedSvms
 from sortline.scoring.pool_vote import fused, votes_of
 from sortline.scoring.selection import DynamicSelection
+
+Members = Separate | SharedSvms | SharedKnns
 
 _BATCH = 2048
 """Rows for which every member's soft outputs are held at once."""

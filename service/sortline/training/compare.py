@@ -118,7 +118,7 @@ def _verdict(
     if gains and whole.reduction_percent > 0:
         return (
             True,
-            f"The cascade pays, and saves {whole.reduction_percent:.0f}% of its pool's TVF. {figures}",
+            f"The cascade pays, and saves {whole.reduction_percent:.0f}% of the TVF. {figures}",
         )
     if gains:
         why = "the first step settles too few rows to save any TVF, so rely on the pool"

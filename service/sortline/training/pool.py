@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from sortline.arrays import Floats, Ints
 from sortline.routing.tree import Node
-from sortline.scoring.pool import Pool
-from sortline.scoring.pool_members import Members, Separate
+from sortline.scoring.pool import Members, Pool
+from sortline.scoring.pool_members import Separate
 from sortline.scoring.pool_vote import votes_of
 from sortline.scoring.selection import DynamicSelection
 from sortline.scoring.single import FittedScorer

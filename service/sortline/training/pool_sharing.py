@@ -7,9 +7,13 @@ import numpy as np
 
 from sortline.arrays import Floats, Ints
 from sortline.scoring.neighbours import Neighbours
-from sortline.scoring.pool_members import Members, Separate, SharedKnns, SharedSvms
+from sortline.scoring.pool import Members
+from sortline.scoring.pool_knns import SharedKnns
+from sortline.scoring.pool_members import Separate
+from sortline.scoring.pool_svms import SharedSvms
 from sortline.scoring.single import FittedScorer
 from sortline.scoring.svm import SupportVectors
+from sortline.training.examples import run_starts
 
 
 def joined(scorers: Sequence[FittedScorer]) -> Members:
@@ -19,7 +23,8 @@ def joined(scorers: Sequence[FittedScorer]) -> Members:
         svms = cast(Sequence[SupportVectors], scorers)
         alphas = np.concatenate([svm.alphas.ravel() for svm in svms])
         biases = np.array([svm.biases for svm in svms])
-        return SharedSvms(first.scaling, *_shared_points(svms), alphas, biases, first.gamma)
+        points, picks, starts, _ = _shared_points(svms)
+        return SharedSvms(first.scaling, points, picks, starts, alphas, biases, first.gamma)
     if isinstance(first, Neighbours):
         knns = cast(Sequence[Neighbours], scorers)
         blurs = np.array([knn.blur for knn in knns])
@@ -29,14 +34,21 @@ def joined(scorers: Sequence[FittedScorer]) -> Members:
     )
 
 
-def _shared_points(scorers: Sequence[SupportVectors | Neighbours]) -> tuple[Floats, Ints, Ints]:
-    """The distinct points, each member's picks among them, and each member's class starts."""
-    places: dict[bytes, int] = {}
-    picks = [
-        places.setdefault(point.tobytes(), len(places))
-        for scorer in scorers
-        for point in scorer.points.T
-    ]
-    points = np.frombuffer(b"".join(places)).reshape(len(places), scorers[0].inputs)
+def _shared_points(
+    scorers: Sequence[SupportVectors | Neighbours],
+) -> tuple[Floats, Ints, Ints, Ints]:
+    """The distinct points by class, the members' picks and class starts, and the class runs."""
     starts = np.array([scorer.starts for scorer in scorers])
-    return points.T.copy(), np.array(picks, dtype=np.int64), starts
+    picks: list[list[int]] = [[] for _ in scorers]
+    distinct: list[bytes] = []
+    counts = []
+    for each in range(starts.shape[1] - 1):
+        places: dict[bytes, int] = {}
+        for scorer, own in zip(scorers, picks, strict=True):
+            for point in scorer.points.T[scorer.starts[each] : scorer.starts[each + 1]]:
+                own.append(places.setdefault(point.tobytes(), len(distinct) + len(places)))
+        distinct += places
+        counts.append(len(places))
+    points = np.frombuffer(b"".join(distinct)).reshape(len(distinct), scorers[0].inputs)
+    flat = np.array([place for own in picks for place in own], dtype=np.int64)
+    return points.T.copy(), flat, starts, run_starts(counts)
