@@ -64,6 +64,10 @@ def node_cuts(rows: TuningRows, node: int) -> Cuts:
     return kept[node]
 
 
+def is_sorted(rows: TuningRows) -> bool:
+    return len(vars(rows).get("cuts", ())) == len(rows.tree.nodes)
+
+
 def held_threshold(rows: TuningRows, node: int) -> float | None:
     """The threshold of a detector that no row shows what to refuse; `None` for any other node.
 

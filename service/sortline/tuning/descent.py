@@ -5,39 +5,72 @@ loss at all of the node's cuts is then one cumulative sum, so a step is linear i
 """
 
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 
 from sortline.arrays import Floats, Ints
 from sortline.compiled import kernel
 from sortline.tuning.cuts import Cuts, Ranks
+from sortline.tuning.objective import Objective
+from sortline.tuning.rows import TuningRows
 from sortline.tuning.search import Meter
 from sortline.tuning.switches import Setting, pick
 from sortline.tuning.tariff import Tariff
 
 
-def descend(tariff: Tariff, setting: Setting, meter: Meter) -> Setting:
-    """Move one node at a time to its best rule, until none moves or the budget is spent."""
-    switches = tariff.switches
+def priced(rows: TuningRows, objective: Objective, meter: Meter) -> tuple[Tariff, list[Setting]]:
+    """The tariff to search under, and any setting that was found on the way to it.
+
+    Beside a prohibitive cost, ordinary ones would round to nothing. A first descent then finds a
+    point that avoids it if it can, and no row need cost much more than that whole point.
+    """
+    tariff = Tariff.of(rows, objective)
+    if not tariff.coarse:
+        return tariff, []
+    setting = descend(tariff, tariff.switches.own, meter)
+    ceiling = 2 * (tariff.total(setting) + tariff.slack) * tariff.unit
+    return Tariff.of(rows, objective, ceiling=ceiling), [setting]
+
+
+def descend(
+    tariff: Tariff, setting: Setting, meter: Meter, *, leaves_first: bool = False
+) -> Setting:
+    """Move one node at a time to its best rule, until none moves or the budget is spent.
+
+    Nodes take turns from the root down; with `leaves_first`, after one round the other way.
+    """
+    switches, nodes = tariff.switches, range(len(tariff.switches.places))
     setting = replace(setting, cuts=setting.cuts.copy())
-    unmoved = 0
-    while True:
-        waiting = {0: np.arange(len(tariff.labels))}
-        for node, place in enumerate(switches.places):
-            if unmoved == len(switches.places) or meter.spent:
-                return setting
-            rows = waiting.pop(place.top)
-            before = setting
-            if node in switches.weighted:
-                setting = _move_weights(tariff, setting, node, rows, meter)
-            moved = _move_cuts(tariff, setting, node, rows, meter)
-            # One round of line searches need not leave a wide node at its best.
-            unmoved = 0 if setting is not before else 1 if moved else unmoved + 1
-            waiting |= _pass_on(tariff, setting, node, rows)
+    reaching = {0: np.arange(len(tariff.labels))}
+    if leaves_first and not meter.spent:
+        for node in nodes:
+            reaching |= switches.pass_on(setting, node, reaching[node])
+        for node in nodes[:0:-1]:
+            setting, _ = _move(tariff, setting, node, reaching.pop(node), meter)
+    settled = 0
+    for node in cycle(nodes):
+        if settled == len(nodes) or meter.spent:
+            break
+        rows = reaching.pop(node) if node else reaching[0]
+        moved, cuts_moved = _move(tariff, setting, node, rows, meter)
+        # One round of line searches need not leave a wide node at its best.
+        settled = 0 if moved is not setting else 1 if cuts_moved else settled + 1
+        setting = moved
+        reaching |= switches.pass_on(setting, node, rows)
+    return setting
+
+
+def _move(
+    tariff: Tariff, setting: Setting, node: int, rows: Ints, meter: Meter
+) -> tuple[Setting, bool]:
+    if node in tariff.switches.weighted:
+        setting = _move_weights(tariff, setting, node, rows, meter)
+    return setting, not meter.spent and _move_cuts(tariff, setting, node, rows, meter)
 
 
 def _move_cuts(tariff: Tariff, setting: Setting, node: int, rows: Ints, meter: Meter) -> bool:
-    """Set a node's threshold and gate, together, to their best. Returns whether either moved."""
+    """Set a node's threshold and gate to their best pair, in place. Says if either moved."""
     switches = tariff.switches
     place = switches.places[node]
     lowest, highest = switches.bounds[place.top]
@@ -65,8 +98,8 @@ def _move_weights(tariff: Tariff, setting: Setting, node: int, rows: Ints, meter
         return setting
     soft, weights = switches.soft[node].take(rows, axis=0), setting.log_weights[node]
     costs = tariff.costs(setting, rows, place.exits[: len(weights)])
-    starts = np.arange(len(rows)) * len(weights)
-    least = costs.take(starts + pick(soft, weights)).sum()
+    every = np.arange(len(rows))
+    least = costs[pick(soft, weights), every].sum()
     for branch in range(len(weights)):
         if meter.spent:
             break
@@ -74,7 +107,7 @@ def _move_weights(tariff: Tariff, setting: Setting, node: int, rows: Ints, meter
         tried[branch] = _best_weight(soft, costs, weights, branch, meter)
         # Adding a weight rounds, so the rule that serves has the last word.
         if tried[branch] != weights[branch] and (
-            (total := costs.take(starts + pick(soft, tried)).sum()) < least
+            (total := costs[pick(soft, tried), every].sum()) < least
         ):
             weights, least = tried, total
     unmoved = weights is setting.log_weights[node]
@@ -96,25 +129,6 @@ def _best_weight(soft: Floats, costs: Ints, weights: Floats, branch: int, meter:
     return -cuts.threshold(cut)
 
 
-def _pass_on(tariff: Tariff, setting: Setting, node: int, rows: Ints) -> dict[int, Ints]:
-    """The rows that a node sends to each node below it, by that node's top switch."""
-    switches = tariff.switches
-    place = switches.places[node]
-    below = {way: top for way, top in enumerate(place.exits.tolist()) if top >= 0}
-    if not below:
-        return {}
-    ranks = switches.cuts[node].ranks[rows]
-    if switches.tree.nodes[node].two_way:
-        ways = ranks >= setting.cuts[place.choice]
-        if place.gate is not None:
-            ways = np.where(~ways & (ranks >= setting.cuts[place.gate]), 2, ways)
-    else:
-        ways = setting.ranks[rows, switches.columns[place.choice]]
-        if place.gate is not None:
-            ways = np.where(ranks < setting.cuts[place.gate], len(place.exits) - 1, ways)
-    return {top: rows.compress(ways == way) for way, top in below.items()}
-
-
 @kernel("UniTuple(i8, 2)(i4[::1], i8[:, ::1], i8, i8)")
 def _best_cuts(ranks: Ranks, costs: Ints, last: int, own: int) -> tuple[int, int]:
     """The best threshold and gate, given each row's costs when low, unsure (if it can be) and high.
@@ -122,12 +136,12 @@ def _best_cuts(ranks: Ranks, costs: Ints, last: int, own: int) -> tuple[int, int
     The loss is a function of the threshold plus one of the gate, and the gate lies no higher, so a
     running minimum covers every pair. Ties go to the narrowest band, then to the nearest to `own`.
     """
-    band = costs.shape[1] == 3
+    band = len(costs) == 3
     steps = np.zeros((2, last + 1), np.int64)
     for at in range(len(ranks)):
-        steps[0, ranks[at] + 1] += costs[at, -2] - costs[at, -1]
+        steps[0, ranks[at] + 1] += costs[-2, at] - costs[-1, at]
         if band:
-            steps[1, ranks[at] + 1] += costs[at, 0] - costs[at, 1]
+            steps[1, ranks[at] + 1] += costs[0, at] - costs[1, at]
     upper = lower = gate = best = best_gate = gate_loss = least = 0
     gate_far, nearest = own, 2 * own
     for cut in range(1, last + 1):
@@ -145,7 +159,7 @@ def _best_cuts(ranks: Ranks, costs: Ints, last: int, own: int) -> tuple[int, int
 def _leads(soft: Floats, costs: Ints, weights: Floats, branch: int) -> tuple[Floats, Ints]:
     """Each row's lead over its best other branch, and its costs at that one and at `branch`."""
     leads = np.empty(len(soft))
-    either = np.empty((len(soft), 2), np.int64)
+    either = np.empty((2, len(soft)), np.int64)
     for row in range(len(soft)):
         rival, top = 0, -np.inf
         for other in range(len(weights)):
@@ -153,5 +167,5 @@ def _leads(soft: Floats, costs: Ints, weights: Floats, branch: int) -> tuple[Flo
             rival = other if weighted > top else rival
             top = max(top, weighted)
         leads[row] = soft[row, branch] - top
-        either[row, 0], either[row, 1] = costs[row, rival], costs[row, branch]
+        either[0, row], either[1, row] = costs[rival, row], costs[branch, row]
     return leads, either

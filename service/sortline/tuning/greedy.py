@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from sortline.arrays import Floats, Ints
 from sortline.compiled import kernel
 from sortline.tuning.cuts import Ranks
-from sortline.tuning.descent import descend
+from sortline.tuning.descent import descend, priced
 from sortline.tuning.objective import Objective
 from sortline.tuning.rows import TuningRows
+from sortline.tuning.sampling import on_time
 from sortline.tuning.search import Budget, Found, Meter
 from sortline.tuning.switches import WEIGHTED, Setting, pick
 from sortline.tuning.tariff import Tariff
@@ -20,20 +21,24 @@ from sortline.tuning.weights import weight_vectors
 STARTS = 2000
 """The paper's K."""
 _WEIGHT_VECTORS = 64
-_BLOCK = 512
+_BLOCK = 256
 
 
 def greedy(rows: TuningRows, objective: Objective, *, budget: Budget, seed: int) -> Found:
     """The paper's search. `evaluations` counts the operating points whose loss it computed."""
-    meter = Meter(budget)
-    tariff = Tariff.of(rows, objective)
-    point = tariff.switches.point(greedy_setting(tariff, meter, seed))
-    loss = objective.loss(rows.labels, rows.mass, rows.route(point))
-    return Found(point, loss, evaluations=meter.evaluations)
+
+    def search(some: TuningRows, allowed: Budget) -> Found:
+        meter = Meter(allowed)
+        tariff, _ = priced(some, objective, meter)
+        point = tariff.switches.point(greedy_setting(tariff, meter, seed))
+        loss = objective.loss(some.labels, some.mass, some.route(point))
+        return Found(point, loss, evaluations=meter.evaluations)
+
+    return replace(on_time(search, rows, objective, budget, rivals=(), seed=seed), lower_bound=None)
 
 
 def greedy_setting(tariff: Tariff, meter: Meter, seed: int) -> Setting:
-    with meter.limited(0.6):
+    with meter.limited(0.8):
         start = _best_random(tariff, meter, np.random.default_rng(seed))
     return descend(tariff, start, meter)
 
@@ -64,7 +69,7 @@ def _best_random(tariff: Tariff, meter: Meter, rng: np.random.Generator) -> Sett
         ranks = np.array([*switches.own.ranks[rows].T, *picks])
         costs = tariff.prices[tariff.labels[rows]].T * tariff.weights[rows]
         _add_losses(ranks, columns, switches.exits, cuts, costs.astype(np.float32, "C"), losses)
-        meter.work += STARTS * ranks.shape[1] * len(lowest) // 32
+        meter.work += STARTS * ranks.shape[1] * len(lowest) // 64
         if meter.spent:
             break
     meter.evaluations += STARTS

@@ -99,6 +99,22 @@ class Switches:
         ranks[:, self.columns[self.places[node].choice]] = pick(self.soft[node], log_weights)
         return Setting(setting.cuts, setting.log_weights | {node: log_weights}, ranks)
 
+    def pass_on(self, setting: Setting, index: int, rows: Ints) -> dict[int, Ints]:
+        """Of the rows that reach a node, those that go on to each of its children."""
+        node, place = self.tree.nodes[index], self.places[index]
+        if not node.children:
+            return {}
+        ranks = self.cuts[index].ranks.take(rows)
+        if node.two_way:
+            ways = ranks >= setting.cuts[place.choice]
+        else:
+            ways = setting.ranks[rows, self.columns[place.choice]]
+        if place.gate is not None:
+            passes = ranks >= setting.cuts[place.gate]
+            ways = np.where(passes & ~ways if node.two_way else ~passes, len(node.branches), ways)
+        targets = enumerate(self.tree.exits[index].tolist())
+        return {~target: rows.compress(ways == way) for way, target in targets if target < 0}
+
     def point(self, setting: Setting) -> PerNodePoint:
         return PerNodePoint(tuple(self._rule(setting, node) for node in range(len(self.places))))
 

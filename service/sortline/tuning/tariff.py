@@ -1,8 +1,8 @@
 """What each row costs at each leaf, in whole units.
 
 The searches compare long sums of small differences. In integers those sums are exact, so a tie is
-a tie, and the rules that break ties can ride in the low bits: TVF in the lowest billionth of an
-ordinary cost, and wrong decisions far below that.
+a tie, and the rules that break ties can ride in the low bits: TVF in the lowest billionth of
+the smallest cost, and wrong decisions far below that.
 """
 
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sortline.arrays import Floats, Ints
-from sortline.compiled import inline, kernel
+from sortline.compiled import kernel
 from sortline.tuning.cuts import Ranks
 from sortline.tuning.objective import Objective
 from sortline.tuning.rows import TuningRows
@@ -20,6 +20,7 @@ _UNITS = 2.0**58
 """What all rows together cost at their dearest leaves. It leaves room to add several such sums."""
 _TVF_SHARE = 2.0**-30
 _WRONG_SHARE = 2.0**-42
+_COARSE = 1e-5
 
 
 @dataclass(frozen=True)
@@ -35,55 +36,59 @@ class Tariff:
     """The loss if every row ended at its cheapest leaf."""
     unit: float
     """The loss that one unit stands for."""
+    coarse: bool
+    """Whether the dearest costs leave few units for the ordinary ones."""
 
     @classmethod
-    def of(cls, rows: TuningRows, objective: Objective) -> "Tariff":
+    def of(cls, rows: TuningRows, objective: Objective, *, ceiling: float = np.inf) -> "Tariff":
+        """A price may be lowered, but only so far that one row alone still adds `ceiling`."""
         switches = Switches.of(rows, may_reject=objective.may_reject)
         outcomes, tvf = switches.leaves.T
         weights = objective.row_weights(rows.labels, rows.mass)
         priors = np.bincount(rows.labels, weights, minlength=len(objective.priors))
-        costs = objective.costs.take(outcomes, axis=1)
+        costs = objective.costs.take(outcomes, axis=1) * (priors[:, None] > 0)
         prices = costs + objective.tvf_price * tvf
         cheapest = prices.min(axis=1)
-        prices = np.where(priors[:, None] > 0, prices - cheapest[:, None], 0.0)
-        span = float(priors @ prices.max(axis=1)) or 1.0
-        # A prohibitive cost must not let the tie rules outweigh the ordinary costs beside it.
+        prices = (prices - cheapest[:, None]) * (priors[:, None] > 0)
+        if ceiling < np.inf:
+            prices = np.minimum(prices, ceiling / weights.min(where=weights > 0, initial=1.0))
+        span = float(max(priors @ prices.max(axis=1), prices.max() * 1e-200)) or 1.0
         steps = costs - costs.min(axis=1, keepdims=True)
-        ordinary = float(
-            priors @ np.where(steps > 0, steps, steps.max(axis=1)[:, None]).min(axis=1)
-        )
-        a_row = min(ordinary / span or 1.0, 1.0) * _UNITS / len(rows)
+        ordinary = min(float(steps.min(where=steps > 0, initial=np.inf)) / span, 1.0)
+        a_row = ordinary * _UNITS / len(rows)
         wrong = np.arange(len(priors))[:, None] != outcomes
         ties = wrong * max(1.0, a_row * _WRONG_SHARE // 1)
-        ties += (tvf - tvf.min()) * max(2.0, a_row * _TVF_SHARE / tvf.max()) // 1
+        ties += (tvf - tvf.min()) / max(np.ptp(tvf), 1) * max(2.0, a_row * _TVF_SHARE)
         return cls(
             switches,
             rows.labels,
             weights,
             prices / span * _UNITS,
             ties.astype(np.int64),
-            float(priors @ cheapest),
-            span / _UNITS,
+            floor=float(priors @ cheapest),
+            unit=span / _UNITS,
+            coarse=ordinary < _COARSE,
         )
 
+    @property
+    def slack(self) -> int:
+        """The most units by which rounding and tie rules set a total apart from its loss."""
+        return len(self.labels) * (int(self.ties.max()) + 1)
+
     def costs(self, setting: Setting, rows: Ints, exits: Ints) -> Ints:
-        """(rows, exits): what each row would cost if it were sent through each exit."""
+        """(exits, rows): what each row would cost if it were sent through each exit."""
         wiring = setting.ranks, self.switches.columns, self.switches.exits, setting.cuts
         return _costs(*wiring, self.labels, self.weights, self.prices, self.ties, rows, exits)
 
     def total(self, setting: Setting) -> int:
         return int(self.costs(setting, np.arange(len(self.labels)), np.zeros(1, np.int64)).sum())
 
+    def best(self, settings: list[Setting]) -> Setting:
+        return min(settings, key=self.total) if len(settings) > 1 else settings[0]
+
     def least_loss(self, total: int) -> float:
         """The lowest loss that a setting of this total or more can have."""
-        slack = len(self.labels) * (int(self.ties.max()) + 1)
-        return self.floor + max(0, total - slack) * self.unit
-
-
-@inline
-def leaf_cost(weight: float, label: int, leaf: int, prices: Floats, ties: Ints) -> int:
-    cost: int = int(weight * prices[label, leaf]) + ties[label, leaf]
-    return cost
+        return self.floor + max(0, total - self.slack) * self.unit
 
 
 @kernel(
@@ -102,12 +107,13 @@ def _costs(
     rows: Ints,
     entries: Ints,
 ) -> Ints:
-    costs = np.empty((len(rows), len(entries)), np.int64)
+    costs = np.empty((len(entries), len(rows)), np.int64)
     for way in range(len(entries)):
         for at in range(len(rows)):
             row, switch = rows[at], entries[way]
             while switch >= 0:
                 rank, cut = ranks[row, columns[switch]], cuts[switch]
                 switch = exits[switch, rank if cut == WEIGHTED else int(rank >= cut)]
-            costs[at, way] = leaf_cost(weights[row], labels[row], ~switch, prices, ties)
+            label = labels[row]
+            costs[way, at] = int(weights[row] * prices[label, ~switch]) + ties[label, ~switch]
     return costs

@@ -1,14 +1,26 @@
-"""The best per-node point."""
+"""The best per-node point: proven where the search can finish, and bounded where it cannot."""
 
 from collections.abc import Sequence
+from itertools import cycle
+
+import numpy as np
 
 from sortline.routing.per_node import PerNodePoint
-from sortline.tuning.descent import descend
+from sortline.routing.tree import Tree
+from sortline.tuning.descent import descend, priced
+from sortline.tuning.exact import Solved, solve
 from sortline.tuning.greedy import greedy_setting
 from sortline.tuning.objective import Objective
 from sortline.tuning.rows import TuningRows
+from sortline.tuning.sampling import on_time
 from sortline.tuning.search import Budget, Found, Meter
+from sortline.tuning.switches import Setting
 from sortline.tuning.tariff import Tariff
+
+_FIRST_PASSES = 16
+"""Most small trees are proven within this many passes over the rows, and need nothing else."""
+_GROUP_SIZES = (2, 3, 4)
+_GROUP_PASSES = 20
 
 
 def best_thresholds(
@@ -20,14 +32,94 @@ def best_thresholds(
     seed: int = 0,
     prove: bool = True,
 ) -> Found:
-    """The best of the descents from the untuned point, from `starts` and from Algorithm 1."""
-    meter = Meter(budget)
-    tariff = Tariff.of(rows, objective)
+    """No worse on the rows than the untuned point, the `starts`, or `greedy` with the same seed.
+
+    Those points count as the objective admits them: with no gate unless it may reject, and with
+    held detectors held. At equal loss the lower TVF wins, then the fewer wrong decisions, and
+    then, node by node, the cut nearest the node's own decision.
+
+    With `prove=False` it only descends from those starts and the untuned point.
+    """
+    untuned = PerNodePoint.untuned(rows.tree)
+    points = [*(start for start in dict.fromkeys(starts) if start != untuned), untuned]
+
+    def search(some: TuningRows, allowed: Budget) -> Found:
+        meter = Meter(allowed)
+        tariff, settings = priced(some, objective, meter)
+        settings += map(tariff.switches.setting, points)
+        if prove:
+            best, bound, finished = _search(tariff, settings, meter, seed)
+        else:
+            best, bound, finished = _descend_all(tariff, settings, meter), 0, False
+        point = tariff.switches.point(best)
+        loss = objective.loss(some.labels, some.mass, some.route(point))
+        return Found(
+            point, loss, finished, loss if finished else min(loss, tariff.least_loss(bound))
+        )
+
+    return on_time(search, rows, objective, budget, rivals=points, seed=seed)
+
+
+def _search(tariff: Tariff, settings: list[Setting], meter: Meter, seed: int) -> Solved:
+    """Try for a quick proof. Failing that, find a good point first, since it makes bounds bite."""
     switches = tariff.switches
-    points = dict.fromkeys([*starts, PerNodePoint.untuned(rows.tree)])
-    settings = [descend(tariff, switches.setting(point), meter) for point in points]
-    if prove:
-        settings.append(greedy_setting(tariff, meter, seed))
-    point = switches.point(min(settings, key=tariff.total))
-    loss = objective.loss(rows.labels, rows.mass, rows.route(point))
-    return Found(point, loss, lower_bound=min(loss, tariff.floor))
+    nodes, rows = range(len(switches.places)), np.arange(len(tariff.labels))
+    bound = 0
+    if not switches.weighted:
+        with meter.limited(0.25):
+            first = solve(tariff, tariff.best(settings), nodes, rows, meter, passes=_FIRST_PASSES)
+        if first.finished:
+            return first._replace(setting=descend(tariff, first.setting, meter))
+        settings, bound = [first.setting, *settings], first.bound
+
+    with meter.limited(0.5):
+        best = _descend_all(tariff, settings, meter)
+    best = tariff.best([best, greedy_setting(tariff, meter, seed)])
+    with meter.limited(0.6):
+        best = _solve_groups(tariff, best, meter, np.random.default_rng(seed))
+    while True:
+        with meter.limited(0.95):
+            last = solve(tariff, best, nodes, rows, meter)
+        best = descend(tariff, last.setting, meter)
+        if not switches.weighted:
+            return Solved(best, max(bound, last.bound), last.finished)
+        if best.log_weights is last.setting.log_weights:
+            # The proof and the bound hold for these weights alone.
+            return Solved(best, 0, finished=False)
+
+
+def _descend_all(tariff: Tariff, settings: list[Setting], meter: Meter) -> Setting:
+    """The last setting, the untuned one, descends from the leaves up.
+
+    From the top down, a parent would reject the rows that its children have yet to learn to handle.
+    """
+    descents = [descend(tariff, setting, meter) for setting in settings[:-1]]
+    return tariff.best([*descents, descend(tariff, settings[-1], meter, leaves_first=True)])
+
+
+def _solve_groups(tariff: Tariff, best: Setting, meter: Meter, rng: np.random.Generator) -> Setting:
+    """Search each node exactly, together with a few below it, until no size of group gains."""
+    switches, tree = tariff.switches, tariff.switches.tree
+    sizes = [size for size in _GROUP_SIZES if size < len(tree.nodes)]
+    fruitless = 0
+    for size in cycle(sizes):
+        if fruitless == len(sizes) or meter.spent:
+            break
+        before, reaching = best, {0: np.arange(len(tariff.labels))}
+        for top, node in enumerate(tree.nodes):
+            rows = reaching.pop(top)
+            if node.children and len(rows):
+                group = _group(tree, top, size, rng)
+                best = solve(tariff, best, group, rows, meter, passes=_GROUP_PASSES).setting
+            reaching |= switches.pass_on(best, top, rows)
+        fruitless = fruitless + 1 if best is before else 0
+        best = best if fruitless else descend(tariff, best, meter)
+    return best
+
+
+def _group(tree: Tree, top: int, size: int, rng: np.random.Generator) -> list[int]:
+    group, below = [top], list(tree.nodes[top].children)
+    while below and len(group) < size:
+        group.append(below.pop(rng.integers(len(below))))
+        below += tree.nodes[group[-1]].children
+    return group

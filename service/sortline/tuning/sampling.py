@@ -1,0 +1,74 @@
+"""Staying on time when the rows are too many to sort, let alone search, before the deadline."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sortline.routing.per_node import ALL, NodePoint, PerNodePoint
+from sortline.tuning.cuts import held_threshold, is_sorted, lowest_threshold
+from sortline.tuning.objective import Objective
+from sortline.tuning.rows import TuningRows
+from sortline.tuning.search import Budget, Found
+from sortline.tuning.switches import has_gate
+
+# Seconds for one row at one node, on the slow side of today's processors.
+_SORTING = 150e-9
+_SEARCHING = 100e-9
+_ROUTING = 25e-9
+_FEWEST = 20_000
+"""No sample is smaller."""
+
+Search = Callable[[TuningRows, Budget], Found]
+
+
+def on_time(
+    search: Search,
+    rows: TuningRows,
+    objective: Objective,
+    budget: Budget,
+    *,
+    rivals: Sequence[PerNodePoint],
+    seed: int,
+) -> Found:
+    """Search all rows if time allows, keeping back what it takes to measure the result.
+
+    Otherwise search a sample, and return the best on all rows of its point and the `rivals`.
+    """
+    nodes = len(rows.tree.nodes)
+    a_row = nodes * (_SEARCHING + (0 if is_sorted(rows) else _SORTING))
+    routing = len(rows) * (nodes + 2) * _ROUTING
+    if len(rows) <= max(2 * _FEWEST, budget.seconds_left / a_row):
+        return search(rows, replace(budget, deadline=budget.deadline - routing))
+
+    budget = replace(budget, deadline=budget.deadline - routing * (1 + len(rivals) / 2))
+    size = max(_FEWEST, budget.seconds_left / (nodes * (_SEARCHING + _SORTING)) / 4)
+    # The objective weighs each class by its prior, so the sample may keep all of a rare one.
+    counts = np.bincount(rows.labels)
+    chances = size / np.count_nonzero(counts) / np.maximum(counts, 1)
+    drawn = np.random.default_rng(seed).random(len(rows)) < chances[rows.labels]
+    found = search(rows.take(np.flatnonzero(drawn)), budget)
+    assert isinstance(found.point, PerNodePoint)
+    points = [_admissible(rows, objective, point) for point in (found.point, *rivals)]
+    losses = {point: objective.loss(rows.labels, rows.mass, rows.route(point)) for point in points}
+    best = min(losses, key=losses.__getitem__)
+    return Found(
+        best, losses[best], lower_bound=float(objective.costs.min()), evaluations=found.evaluations
+    )
+
+
+def _admissible(rows: TuningRows, objective: Objective, point: PerNodePoint) -> PerNodePoint:
+    """What `Switches.setting` makes of a point, with no sorting but the detectors'."""
+    rules = []
+    for index, (node, rule) in enumerate(zip(rows.tree.nodes, point.nodes, strict=True)):
+        threshold, weights = rule.threshold, rule.log_weights
+        gate = rule.gate if has_gate(node, may_reject=objective.may_reject) else None
+        if node.role == "detector":
+            held = held_threshold(rows, index)
+            threshold = max(threshold, lowest_threshold(rows, index)) if held is None else held
+        if node.role == "step":
+            weights = (0.0,) * len(weights)
+        if node.fallback is not None and gate is None:
+            gate = threshold if node.two_way else ALL
+        rules.append(NodePoint(threshold=threshold, log_weights=weights, gate=gate))
+    return PerNodePoint(tuple(rules))

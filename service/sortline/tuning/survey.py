@@ -1,0 +1,218 @@
+"""One pass over the rows, which bounds the loss over a whole box of cuts.
+
+The search sees a tree of *forks*. A fork sends a row high if its rank reaches the threshold, else
+to the middle if it reaches the gate, and else low. A *box* gives each gate and threshold a lowest
+cut, a highest cut and a guess. A fork is *open* to a row that the box lets leave it in two ways.
+
+Take the path that the guess gives a row. Any other point of the box follows it as far as some
+open fork, leaves it there, and then pays at least the cheapest leaf that the box leaves in reach.
+So the row's cost is at least its cost at the guess, plus one *charge* for each fork of that path
+where the point decides otherwise, provided that the charge at a fork and the positive charges
+further down never add up to more than what leaving at that fork really adds. Each charge depends
+on one fork alone, so the bound can be minimised fork by fork. It is exact at the guess, and for
+every row that has one open fork.
+
+Rows go in blocks, and the loops over a block have no branches, so that they vectorise.
+"""
+
+import numpy as np
+
+from sortline.arrays import Ints
+from sortline.compiled import inline, kernel
+from sortline.tuning.cuts import Ranks
+
+LOWEST, HIGHEST, GUESS = range(3)
+"""The columns of a box. Its lines are each fork's gate and then its threshold."""
+CHARGED, ACTUAL = range(2)
+"""The columns of the steps: what raising a cut by one adds to the bound, and to the loss."""
+HUGE = 2**61
+
+_BLOCK = 128
+# The fields of a fork's or leaf's slate, each with one entry for each row of the block.
+_LEAST, _MOST, _GUESSED, _NEAR, _DEMAND, _RANK, _BUDGET, _REACH, _STEPS = range(
+    0, 9 * _BLOCK, _BLOCK
+)
+_SLATE = _STEPS + 4 * _BLOCK
+_UNREACHED, _MAYBE, _SURELY = range(3)
+_OFF_PATH = -1
+
+
+@inline
+def _distance(rank: int, guess: int, up: int, down: int) -> int:
+    return (2 * (rank - guess) + 1) * (up if rank >= guess else -down)
+
+
+@inline
+def _scales(cuts: Ints) -> tuple[int, int]:
+    """They make a distance from the guess a share of the room on that side of it."""
+    return 2**30 // (cuts[HIGHEST] - cuts[GUESS] + 1), 2**30 // (cuts[GUESS] - cuts[LOWEST] + 1)
+
+
+@inline
+def _either(first: bool, if_first: int, second: bool, if_second: int, otherwise: int) -> int:
+    return if_first if first else if_second if second else otherwise
+
+
+@kernel("void(i8, i8[:, ::1], i8[::1], i8[::1], i8[::1], i8[::1])")
+def _climb(count: int, cuts: Ints, here: Ints, low: Ints, middle: Ints, high: Ints) -> None:
+    """Fill in a fork's slate from those of its exits.
+
+    That is each row's least, greatest and guessed cost from here on. And of the open forks on the
+    guessed path, how near to flipping the row the nearest is, and the charge that it could use.
+    """
+    gate_from, gate_to, gate = cuts[0, LOWEST], cuts[0, HIGHEST], cuts[0, GUESS]
+    cut_from, cut_to, cut = cuts[1, LOWEST], cuts[1, HIGHEST], cuts[1, GUESS]
+    gate_up, gate_down = _scales(cuts[0])
+    up, down = _scales(cuts[1])
+    for at in range(count):
+        rank = here[_RANK + at]
+        can_low, can_high = rank < gate_to, rank >= cut_from
+        can_middle = (rank >= gate_from) & (rank < cut_to)
+        is_low, is_high = rank < gate, rank >= cut
+        is_middle = not (is_low | is_high)
+        a, b, c = low[_LEAST + at], middle[_LEAST + at], high[_LEAST + at]
+        here[_LEAST + at] = min(
+            a if can_low else HUGE, b if can_middle else HUGE, c if can_high else HUGE
+        )
+        to_low, to_middle, to_high = can_low > is_low, can_middle > is_middle, can_high > is_high
+        cheapest = min(a if to_low else HUGE, b if to_middle else HUGE, c if to_high else HUGE)
+        dearest = max(a * to_low, b * to_middle, c * to_high)
+        here[_MOST + at] = max(
+            low[_MOST + at] * can_low, middle[_MOST + at] * can_middle, high[_MOST + at] * can_high
+        )
+        field = _GUESSED + at
+        here[field] = guessed = _either(is_low, low[field], is_high, high[field], middle[field])
+        field = _NEAR + at
+        deeper = _either(is_low, low[field], is_high, high[field], middle[field])
+        field = _DEMAND + at
+        demand = _either(is_low, low[field], is_high, high[field], middle[field])
+        at_gate, at_cut = _distance(rank, gate, gate_up, gate_down), _distance(rank, cut, up, down)
+        near = min(
+            at_gate if can_low & can_middle else HUGE, at_cut if can_middle & can_high else HUGE
+        )
+        here[_NEAR + at] = min(near, deeper)
+        here[field] = max(
+            0, dearest - guessed if near < deeper else min(demand, cheapest - guessed)
+        )
+        # What `_charge` lets through to the forks below. The nearest fork is served first.
+        passed = 0 if near < deeper else here[field]
+        here[_STEPS + at] = HUGE if near == HUGE else passed
+
+
+@kernel("UniTuple(i8, 2)(i8, i8[:, ::1], i8[::1], i8[::1], i8[::1], i8[::1])")
+def _charge(
+    count: int, cuts: Ints, here: Ints, low: Ints, middle: Ints, high: Ints
+) -> tuple[int, int]:
+    """Share out each row's budget for charges between a fork and the forks below it.
+
+    Returns the strain on the gate and on the threshold: how much of what they decide hangs on
+    other open forks.
+    """
+    gate_from, gate_to, gate = cuts[0, LOWEST], cuts[0, HIGHEST], cuts[0, GUESS]
+    cut_from, cut_to, cut = cuts[1, LOWEST], cuts[1, HIGHEST], cuts[1, GUESS]
+    gate_strain = cut_strain = 0
+    for at in range(count):
+        rank, budget, reach = here[_RANK + at], here[_BUDGET + at], here[_REACH + at]
+        can_middle = (rank >= gate_from) & (rank < cut_to)
+        can_low, can_high = rank < gate_to, rank >= cut_from
+        open_gate, open_cut = can_low & can_middle, can_middle & can_high
+        is_low, is_high = rank < gate, rank >= cut
+        is_middle = not (is_low | is_high)
+        guessed, passed = here[_GUESSED + at], min(budget, here[_STEPS + at])
+        a, b, c = low[_LEAST + at], middle[_LEAST + at], high[_LEAST + at]
+        for_low = 0 if is_low else min(a - guessed, budget) - passed
+        for_middle = 0 if is_middle else min(b - guessed, budget) - passed
+        for_high = 0 if is_high else min(c - guessed, budget) - passed
+        on_gate, on_cut = open_gate & (budget >= 0), open_cut & (budget >= 0)
+        here[_STEPS + at] = (for_low - for_middle) * on_gate
+        here[_STEPS + _BLOCK + at] = (low[_GUESSED + at] - middle[_GUESSED + at]) * on_gate
+        here[_STEPS + 2 * _BLOCK + at] = (for_middle - for_high) * on_cut
+        here[_STEPS + 3 * _BLOCK + at] = (middle[_GUESSED + at] - high[_GUESSED + at]) * on_cut
+
+        doubt = (here[_MOST + at] - here[_LEAST + at]) * (reach == _MAYBE) + middle[_MOST + at] - b
+        gate_strain += (doubt + low[_MOST + at] - a) * (open_gate & (reach != _UNREACHED))
+        cut_strain += (doubt + high[_MOST + at] - c) * (open_cut & (reach != _UNREACHED))
+        reach = min(reach, _MAYBE if open_gate | open_cut else _SURELY)
+        low[_REACH + at], low[_BUDGET + at] = reach * can_low, passed if is_low else _OFF_PATH
+        high[_REACH + at], high[_BUDGET + at] = reach * can_high, passed if is_high else _OFF_PATH
+        middle[_REACH + at] = reach * can_middle
+        middle[_BUDGET + at] = passed if is_middle else _OFF_PATH
+    return gate_strain, cut_strain
+
+
+@kernel(
+    "Tuple((i4[::1], i8, i8, i8))"
+    "(i8[:, ::1], i4[:, ::1], i8[:, ::1], i4[::1], i8[:, ::1], i8[::1], i8[:, ::1], i8[::1])"
+)
+def survey(
+    exits: Ints,
+    ranks: Ranks,
+    costs: Ints,
+    rows: Ranks,
+    box: Ints,
+    starts: Ints,
+    steps: Ints,
+    strain: Ints,
+) -> tuple[Ranks, int, int, int]:
+    """Add to the `steps` from `starts[line]` on, and to `strain[line]`, for each line of the box.
+
+    `exits` is (forks, 3), `ranks` (forks, all rows) and `costs` (leaves, all rows); the last leaf
+    stands for no exit. Returns the `rows` whose cost still varies over the box, what the others
+    cost, and what the former cost at least and at the guess.
+    """
+    forks = len(exits)
+    slates = np.empty((forks + len(costs) + 1, _SLATE), np.int64)
+    for slate in slates:
+        for at in range(_BLOCK):
+            slate[_NEAR + at], slate[_DEMAND + at] = HUGE, 0
+            slate[_LEAST + at] = slate[_MOST + at] = slate[_GUESSED + at] = 0
+            slate[_BUDGET + at], slate[_REACH + at] = HUGE, _SURELY
+    unsettled = np.empty(len(rows), np.int32)
+    kept = settled = least = guessed = 0
+    for first in range(0, len(rows), _BLOCK):
+        block = rows[first : first + _BLOCK]
+        count = len(block)
+        for leaf in range(len(costs)):
+            slate, of_row = slates[~leaf], costs[leaf]
+            for at in range(count):
+                cost = of_row[np.uint32(block[at])]
+                slate[_LEAST + at] = slate[_MOST + at] = slate[_GUESSED + at] = cost
+        for fork in range(forks - 1, -1, -1):
+            slate, of_row = slates[fork], ranks[fork]
+            for at in range(count):
+                slate[_RANK + at] = of_row[np.uint32(block[at])]
+            low, middle, high = (
+                slates[exits[fork, 0]],
+                slates[exits[fork, 1]],
+                slates[exits[fork, 2]],
+            )
+            _climb(count, box[2 * fork :], slate, low, middle, high)
+        for fork in range(forks):
+            slate = slates[fork]
+            low, middle, high = (
+                slates[exits[fork, 0]],
+                slates[exits[fork, 1]],
+                slates[exits[fork, 2]],
+            )
+            strains = _charge(count, box[2 * fork :], slate, low, middle, high)
+            for side in range(2):
+                line = 2 * fork + side
+                lowest, highest = box[line, LOWEST], box[line, HIGHEST]
+                if lowest == highest:
+                    continue
+                strain[line] += strains[side]
+                added = slate[_STEPS + 2 * side * _BLOCK :]
+                origin = starts[line] - lowest
+                for at in range(count):
+                    step = np.uint64(origin + min(max(slate[_RANK + at] + 1, lowest), highest))
+                    steps[step, CHARGED] += added[at]
+                    steps[step, ACTUAL] += added[_BLOCK + at]
+        root = slates[0]
+        for at in range(count):
+            varies = root[_LEAST + at] < root[_MOST + at]
+            unsettled[kept] = block[at]
+            kept += varies
+            settled += root[_LEAST + at] * (not varies)
+            least += root[_LEAST + at] * varies
+            guessed += root[_GUESSED + at] * varies
+    return unsettled[:kept], settled, least, guessed
