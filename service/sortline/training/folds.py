@@ -41,7 +41,7 @@ def row_groups(values: Floats, labels: Ints) -> Ints:
 def deal(labels: Ints, groups: Ints, folds: int, rng: np.random.Generator) -> Ints:
     """Each row's fold. Groups are shuffled, sorted by class and dealt round like cards."""
     _, first, member = np.unique(groups, return_index=True, return_inverse=True)
-    order = np.lexsort((rng.random(len(first)), labels[first]))
+    order = np.lexsort((rng.random(len(labels))[first], labels[first]))
     fold = np.empty(len(first), np.int64)
     fold[order] = np.arange(len(first)) % folds
     return fold[member]

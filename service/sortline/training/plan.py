@@ -16,7 +16,7 @@ from sortline.scoring.base import LARGEST_VALUE
 from sortline.scoring.kinds import AnyScorer
 from sortline.training.checks import model_classes, model_features
 from sortline.training.folds import commonplace, deal, hold_out, identities, row_groups
-from sortline.training.spec import ModelSpec, Onnx, Scores
+from sortline.training.spec import ModelSpec, Onnx, Scores, Split
 from sortline.tuning.calibrate import calibrated
 from sortline.tuning.rows import Provenance, TuningRows
 
@@ -72,15 +72,21 @@ def make_plan(
         return Plan(rows.take(apart), other, "held_out", groups[apart])
     if tuning is dataset or spec.split == "reuse":
         return Plan(rows, rows, "reused", groups)
-    rng = np.random.default_rng(spec.seed)
-    if spec.split == "cross_fit":
-        return Plan(rows, rows, "cross_fitted", groups, deal(rows.labels, groups, FOLDS, rng))
-    kept, held = hold_out(rows.labels, groups, 2 if spec.split == "half" else 4, rng)
-    if len(held) == 0:
-        raise InvalidInput(
-            f"`split`: the data set has too few distinct rows for a {spec.split!r} split. Add rows."
-        )
-    return Plan(rows.take(kept), rows.take(held), "held_out", groups[kept])
+    return _split(rows, groups, spec.split, np.random.default_rng(spec.seed))
+
+
+def _split(rows: Dataset, groups: Ints, split: Split, rng: np.random.Generator) -> Plan:
+    if split == "cross_fit":
+        if (folds := deal(rows.labels, groups, FOLDS, rng)).any():
+            return Plan(rows, rows, "cross_fitted", groups, folds)
+    else:
+        kept, held = hold_out(rows.labels, groups, 2 if split == "half" else 4, rng)
+        if len(held):
+            return Plan(rows.take(kept), rows.take(held), "held_out", groups[kept])
+    raise InvalidInput(
+        f"`split`: the data set has too few distinct rows for {split!r} to keep any unseen. Add "
+        "rows that differ in the model's features."
+    )
 
 
 def prepared(dataset: Dataset, features: Sequence[str], classes: Sequence[str]) -> Dataset:
