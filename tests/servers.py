@@ -71,9 +71,13 @@ class Server:
 
 
 def ok(response, status=None):
-    """The JSON of a response that must have succeeded."""
+    """The JSON, if there is any, of a response that must have succeeded."""
     assert response.status_code == status if status else response.is_success, response.text
-    return response.json() if response.content else None
+    return (
+        response.json()
+        if response.headers.get("content-type") == "application/json" and response.content
+        else None
+    )
 
 
 def problem(response, status=422):

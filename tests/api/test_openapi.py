@@ -1,0 +1,43 @@
+import json
+from pathlib import Path
+
+from tests.servers import ok
+
+COMMITTED = json.loads((Path(__file__).parents[2] / "openapi/openapi.json").read_text())
+OPERATIONS = [
+    (method, path, operation)
+    for path, operations in COMMITTED["paths"].items()
+    for method, operation in operations.items()
+]
+
+
+def test_the_committed_document_is_the_apps(http):
+    assert ok(http.get("/openapi.json")) == COMMITTED, "run `make openapi`"
+
+
+def test_every_route_describes_itself_its_answers_and_its_errors():
+    for _, path, operation in OPERATIONS:
+        assert operation["description"], path
+        assert "422" in operation["responses"], path
+        for status, response in operation["responses"].items():
+            schemas = [media["schema"] for media in response.get("content", {}).values()]
+            assert status == "204" or (schemas and all(schemas)), (path, status)
+
+
+def test_every_example_works_on_the_demo(http, copy_of, name):
+    model = copy_of("fruit").rpartition("/")[2]
+    for method, path, operation in OPERATIONS:
+        content = operation.get("requestBody", {}).get("content", {})
+        request = {"params": {"wait": True} if "202" in operation["responses"] else None}
+        target = model if "/models/" in path else "fruit"
+        if "application/json" in content:
+            request["json"] = content["application/json"]["examples"]["demo"]["value"]
+        elif sample := content.get("application/octet-stream", {}).get("example"):
+            request["content"], target = sample, name
+        elif method != "get" or path.startswith("/v1/jobs/"):
+            continue
+        ok(
+            http.request(
+                method, path.format(name=target, version=1, node="shape", id="active"), **request
+            )
+        )
