@@ -1,5 +1,6 @@
 """The one rule for matching a column's name."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 
@@ -7,19 +8,28 @@ def find_columns(names: Iterable[str], columns: Sequence[str]) -> list[int | Non
     """The position in `columns` of each name, or `None`, in time linear in both lengths.
 
     Spaces around a name never count. Letter case counts only to choose between columns that
-    differ in nothing else, and a name that still fits several columns matches none.
+    differ in nothing else, and a name that still fits several columns matches none. Nor do two
+    names that differ in case share a column: only the exact one gets it.
 
-    >>> find_columns(["AREA", "x", "X", "mass"], [" area", "X", "x"])
-    [0, 2, 1, None]
+    >>> find_columns(["AREA", "x", "X", "mass", "Y", "y"], [" area", "X", "x", "y"])
+    [0, 2, 1, None, None, 3]
     """
+    wanted = [name.strip() for name in names]
     exact = _positions(column.strip() for column in columns)
-    folded = _positions(column.strip().casefold() for column in columns)
-    return [exact.get(name, folded.get(name.casefold())) for name in map(str.strip, names)]
+    folded = _positions(map(_fold, columns))
+    for key, position in _positions(map(_fold, set(wanted))).items():
+        if position is None:
+            folded[key] = None
+    return [exact.get(name, folded.get(_fold(name))) for name in wanted]
 
 
 def find_column(name: str, columns: Sequence[str]) -> int | None:
     """`find_columns` for one name."""
     return find_columns([name], columns)[0]
+
+
+def _fold(name: str) -> str:
+    return unicodedata.normalize("NFC", name.strip()).casefold()
 
 
 def _positions(keys: Iterable[str]) -> dict[str, int | None]:

@@ -67,7 +67,8 @@ def reason_to_leave_out(column: Column, values: Floats, *, named: bool) -> str |
     An id must stay out: in a file that is sorted by class it predicts the label perfectly, and
     on the line it predicts nothing.
     """
-    numbers = values[np.isfinite(values)]
+    finite = np.isfinite(values)
+    numbers = values if finite.all() else values[finite]
     if not len(numbers):
         if is_missing(column.cells).all():
             return "is empty"

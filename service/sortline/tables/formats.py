@@ -26,7 +26,6 @@ _FOREIGN = {
 }
 _JSON = re.compile(r'(\s*+(//|/\*|#).*+)*+\s*+(\[\s*([\[{\]]|$)|\{\s*["}])')
 _ARFF = re.compile(r"(\s*+%.*+)*+\s*+@relation\s", re.IGNORECASE)
-_SAMPLE = 2**23
 _OPENING = 2**16
 
 
@@ -38,33 +37,34 @@ def open_table(
     An open file of delimited text or Parquet is read as its blocks are, in bounded memory.
     """
     file = io.BytesIO(source) if isinstance(source, bytes) else source
-    sample = source if isinstance(source, bytes) else _sample(file)
-    if sample.startswith(_WORKBOOKS):
+    start = file.read(_OPENING)
+    file.seek(0)
+    if start.startswith(_WORKBOOKS):
         return _converted("workbook", file.read(), "", wanted, options, bounds)
     if options.sheet is not None:
         raise InvalidInput("`sheet` is set, but the file is not a workbook. Leave it out.")
-    if re.match(rb"PAR1[\x00-\x08\x15]", sample):
+    if re.match(rb"PAR1[\x00-\x08\x15]", start):
         from sortline.tables.parquet import read_parquet
 
         return read_parquet(source, bounds.allowance(file.seek(0, io.SEEK_END)), bounds)
     for pattern, kind in _FOREIGN.items():
-        if re.match(pattern, sample):
+        if re.match(pattern, start):
             raise InvalidInput(
                 f"The file is {kind}. Send the table itself, as CSV, TSV, Excel, Parquet or JSON."
             )
-    return _open_text(file, sample, wanted, options, bounds)
+    return _open_text(file, wanted, options, bounds)
 
 
 def _open_text(
-    file: BinaryIO, sample: bytes, wanted: Sequence[str], options: FileOptions, bounds: Bounds
+    file: BinaryIO, wanted: Sequence[str], options: FileOptions, bounds: Bounds
 ) -> Table:
-    encoding = options.encoding or find_encoding(sample)
+    encoding = options.encoding or find_encoding(file)
     text = open_text(file, encoding)
     opening = read_opening(text, _OPENING)
-    if _JSON.match(opening):
-        table = _converted("json", file.read(), encoding, wanted, options, bounds)
-    elif _ARFF.match(opening):
-        table = _converted("arff", file.read(), encoding, wanted, options, bounds)
+    if _JSON.match(opening) or _ARFF.match(opening):
+        kind: Kind = "json" if _JSON.match(opening) else "arff"
+        with text:
+            table = _converted(kind, file.read(), encoding, wanted, options, bounds)
     else:
         table = read_delimited(whole_lines(text, bounds.line_length), wanted, options, bounds)
     if encoding == "Windows-1252" and not options.encoding:
@@ -92,13 +92,3 @@ def _converted(
     layout = FileOptions(delimiter="comma", header=1)
     table = read_delimited(chunks, wanted, layout, bounds, first_row=0)
     return replace(table, notes=notes, decimal="point")
-
-
-def _sample(file: BinaryIO) -> bytes:
-    """The start of a file, cut between two characters in UTF-8 and UTF-16 alike."""
-    sample = file.read(_SAMPLE)
-    file.seek(0)
-    end = len(sample)
-    if end == _SAMPLE:
-        end = next((at for at in range(end, 0, -2) if sample[at - 1] < 0x80), end)
-    return sample[:end]

@@ -12,6 +12,8 @@ from sortline.tables.spelling import looks_like_number
 
 Row = Sequence[str]
 
+_LAST_ROWS = 9
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -28,6 +30,8 @@ def find_layout(head: Sequence[Row], wanted: Sequence[str], header: int | None) 
 
     `wanted` are column names that the caller expects, and `header` is the user's option.
     """
+    if not any(map(_filled, head)):
+        raise InvalidInput(f"The first {len(head)} row(s) are empty. Put the table at the top.")
     if header is None:
         header = _header_row(head, wanted)
     if header > len(head) or (header and not _filled(head[header - 1])):
@@ -63,7 +67,7 @@ def _header_row(head: Sequence[Row], wanted: Sequence[str]) -> int:
     """The header's number, or 0: the fullest row that names a wanted column, or else the fullest
     row without numbers. No row below the first row of data is a candidate."""
     numbers = [sum(map(looks_like_number, row)) for row in head]
-    typical = median_high([count for count in numbers if count] or [0])
+    typical = _typical([count for count in numbers if count])
     first = _first_full_row(head)
     data = next((at for at in range(first, len(head)) if numbers[at] > typical / 2), len(head))
     rows = range(first, min(data + 1, len(head)))
@@ -75,8 +79,13 @@ def _header_row(head: Sequence[Row], wanted: Sequence[str]) -> int:
 def _first_full_row(head: Sequence[Row]) -> int:
     """Titles fill at most half as many cells as the table's rows do."""
     filled = [_filled(row) for row in head]
-    typical = median_high([count for count in filled if count > 1] or [1])
+    typical = _typical([count for count in filled if count > 1])
     return next((at for at, count in enumerate(filled) if count > typical / 2), 0)
+
+
+def _typical(counts: list[int]) -> int:
+    """The last rows speak for the table, however many lines of export details come first."""
+    return median_high(counts[-_LAST_ROWS:] or [0])
 
 
 def _names_any(row: Row, wanted: Sequence[str]) -> bool:
@@ -92,7 +101,7 @@ def _rows_lead_with_names(body: Sequence[Row]) -> bool:
     firsts = [row[0].strip() for row in body]
     if all(cell.isdecimal() and len(cell) < 20 for cell in firsts):
         return len(firsts) > 2 and all(int(b) == int(a) + 1 for a, b in pairwise(firsts))
-    return not any(map(looks_like_number, firsts))
+    return not all(map(looks_like_number, firsts))
 
 
 def _filled(row: Row) -> int:

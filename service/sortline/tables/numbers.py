@@ -1,6 +1,7 @@
 """Cells as float64, correctly rounded like Python's `float`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,12 +11,13 @@ import pyarrow.compute as pc
 from sortline.arrays import Floats, Ints
 from sortline.errors import InvalidInput
 from sortline.tables.options import DecimalMark
-from sortline.tables.spelling import EXPONENT, GROUP_SPACES, PLAIN
+from sortline.tables.spelling import EXPONENT, GROUP_SPACES, MINUS, PLAIN
 from sortline.tables.table import Cells, Mask, Table, as_numpy, as_text, is_text, matching, shown
 
 _MISSING = r"(?i)|\?|-+|\.|n/?a|-?nan|null|none|#(n/a|div/0!|value!|ref!|name\?|num!|null!)"
 _COULD_BE_THOUSANDS = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 _SAMPLE_CELLS = 5000
+_TRIAL_CELLS = 16
 
 
 @dataclass(frozen=True)
@@ -31,19 +33,19 @@ class Notation:
         A column of nothing but true and false is 1 and 0.
         """
         if self.mark == "point" or not is_text(cells):
-            try:
-                return as_numpy(cells.cast(pa.float64()))
-            except pa.ArrowInvalid:
-                pass
+            with suppress(pa.ArrowInvalid):
+                return _cast(cells)
         text = self._as_plain(as_text(cells))
+        with suppress(pa.ArrowInvalid):
+            return _cast(text)
         if (numbers := matching(text, PLAIN)).any():
-            return as_numpy(pc.if_else(numbers, text, "nan").cast(pa.float64()))
+            return _cast(pc.if_else(numbers, text, "nan"))
         true, false = matching(text, "(?i)true"), matching(text, "(?i)false")
         return np.where(true | false, true, np.nan)
 
     def _as_plain(self, text: Cells) -> Cells:
         mark, other = (".", ",") if self.mark == "point" else (",", ".")
-        text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
+        text = pc.replace_substring(text, MINUS, "-")
         if self.grouped:
             group = f"[{other}{GROUP_SPACES}]"
             grouped = matching(text, f"[-+]?[1-9][0-9]{{0,2}}({group}[0-9]{{3}})+([{mark}][0-9]*)?")
@@ -90,6 +92,12 @@ def find_notation(
                 "decimals or thousands. Set `decimal=point` or `decimal=comma`."
             )
     return Notation()
+
+
+def _cast(cells: Cells) -> Floats:
+    # Arrow reports a failure only at the end of the column, so try the first cells alone.
+    cells[:_TRIAL_CELLS].cast(pa.float64())
+    return as_numpy(cells.cast(pa.float64()))
 
 
 def _decimal(mark: str) -> str:

@@ -41,7 +41,7 @@ def require_distinct(names: Sequence[str]) -> None:
 
 
 def _absent(table: Table, name: str, purpose: str, hint: str) -> InvalidInput:
-    if count := sum(other.casefold() == name.strip().casefold() for other in table.names):
+    if (count := sum(other.casefold() == name.strip().casefold() for other in table.names)) > 1:
         return _repeated(name, count)
     if table.has_header:
         remedy = hint or suggest(name, table.names)

@@ -6,10 +6,11 @@ EXPONENT = r"([eE][-+]?[0-9]+)?"
 PLAIN = rf"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+){EXPONENT}"
 """What `float` reads as a finite decimal number."""
 
+MINUS = "\N{MINUS SIGN}"
 GROUP_SPACES = "'\u2019 \u00a0\u202f"
 ANY_NUMBER = (
-    rf"[-+\u2212]?([0-9]+([.,{GROUP_SPACES}][0-9]{{3}})*([.,][0-9]*)?|[.,][0-9]+){EXPONENT}"
-).replace(r"\u2212", "\u2212")
+    rf"[-+{MINUS}]?([0-9]+([.,{GROUP_SPACES}][0-9]{{3}})*([.,][0-9]*)?|[.,][0-9]+){EXPONENT}"
+)
 """A number with either decimal mark, and perhaps thousands separators."""
 
 _ANY_NUMBER = re.compile(rf"\s*{ANY_NUMBER}\s*")
@@ -26,7 +27,8 @@ def spell(value: object, *, mark: str = ".") -> str:
     ['7', '0,1', '', 'true', '007']
     """
     if isinstance(value, float):
-        return repr(value).removesuffix(".0").replace(".", mark)
+        whole = value.is_integer() and abs(value) < 1e22
+        return f"{value:.0f}" if whole else repr(value).replace(".", mark)
     if isinstance(value, bool):
         return str(value).lower()
     return "" if value is None else str(value)

@@ -10,19 +10,31 @@ import chardet
 from sortline.errors import InvalidInput, TooLarge
 
 _CHUNK = 2**22
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_SAMPLE = 2**16
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
 
-def find_encoding(sample: bytes) -> str:
+def find_encoding(file: BinaryIO) -> str:
     """UTF-8, UTF-16 or Windows-1252.
 
     A table of numbers holds too little language to tell more code pages apart: left to choose
     among all, the detector reads "pêche" as Polish. Users name any other encoding.
     """
+    sample = _telling_part(file)
     found = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS)
     if found["encoding"] is None:
         raise _not_text("UTF-8, UTF-16 or Windows-1252")
     return found["encoding"]
+
+
+def _telling_part(file: BinaryIO) -> bytes:
+    """The first stretch that is not ASCII, which may come late in a sorted file."""
+    first = part = file.read(_SAMPLE)
+    while part and part.isascii():
+        part = file.read(_SAMPLE)
+    sample = (part or first) + file.read(_SAMPLE)
+    file.seek(0)
+    return sample
 
 
 @contextmanager
@@ -55,7 +67,7 @@ def read_opening(text: TextIO, length: int) -> str:
 
 def whole_lines(text: TextIO, longest: int) -> Iterator[str]:
     """The text in chunks of whole lines, each with its line end, and no byte-order mark."""
-    with decoding(text.encoding):
+    with text, decoding(text.encoding):
         while chunk := text.read(_CHUNK) + text.readline(longest + 1):
             if _has_long_line(chunk, longest):
                 raise TooLarge(

@@ -1,0 +1,72 @@
+"""Cost matrices are read by their labels, never by position."""
+
+import pytest
+
+from sortline.errors import InvalidInput
+from sortline.tables.costs import read_costs
+from sortline.tables.options import FileOptions
+from tests.tables.files import text, workbook
+
+COSTS = {"007": {"007": -1.0, "NA": 2.5}, "NA": {"007": 5.0, "NA": 0.0}}
+GRID = [["true \\ decided", "NA", "007"], ["007", 2.5, -1], ["NA", 0, 5]]
+SAVED = {
+    "plain": text(GRID).encode(),
+    "empty corner": b",007,NA\nNA,5,0\n007,-1,2.5\n",
+    "continental with a title": "Kosten in €\n\n;007;NA\n007;-1;2,5\nNA;5;0\n;;\n".encode("cp1252"),
+    "header case and spaces": b"x, 007 ,na\n007,-1,2.5\nNA,5,0\n",
+    "workbook with margins": workbook(
+        notes=[["Agreed in May"]], costs=[[], [None, None, "Decision"], *([None, *r] for r in GRID)]
+    ),
+}
+
+
+@pytest.mark.parametrize("how", SAVED)
+def test_rows_are_true_classes_and_columns_decisions(how):
+    assert read_costs(SAVED[how]) == COSTS
+
+
+@pytest.mark.parametrize("corner", [None, "true"])
+def test_classes_may_be_numbers(corner):
+    content = workbook(a=[[corner, 2, 1], [1, 3, 0], [2, 0, 4]])
+    assert read_costs(content) == {"1": {"1": 0, "2": 3}, "2": {"1": 4, "2": 0}}
+
+
+def test_the_corner_cell_may_be_left_out():
+    assert read_costs(b"a,b\na,0,1\nb,2,0\n") == {"a": {"a": 0, "b": 1}, "b": {"a": 2, "b": 0}}
+
+
+def test_decisions_may_be_lanes():
+    assert read_costs(b",left,right\na,0,1\n") == {"a": {"left": 0, "right": 1}}
+
+
+def test_classes_that_differ_in_case_stay_apart():
+    assert read_costs(b",A,a\na,1,0\nA,0,2\n") == {"a": {"a": 0, "A": 1}, "A": {"a": 2, "A": 0}}
+
+
+def test_right_decisions_may_be_blank():
+    assert read_costs(b",a,b\na,,1\nb,2,-\n") == {"a": {"b": 1}, "b": {"a": 2}}
+
+
+def test_sheet_and_decimal_mark_can_be_named():
+    content = workbook(May=[[None, "a", "b"], ["a", 0, 1], ["b", 1, 0]], June=GRID)
+    assert read_costs(content, sheet="June") == COSTS
+    costs = read_costs(b";a;b\na;0;1.500\nb;1;0\n", options=FileOptions(decimal="comma"))
+    assert costs["a"]["b"] == 1500
+
+
+@pytest.mark.parametrize(
+    "data, message",
+    [
+        (b"0,1\n5,0\n", "no labelled cost matrix"),
+        (b",a,b\na,0,\nb,1,0\n", "Row 2, column 'b'.*deciding 'b' for a true 'a'"),
+        (b",a,b\na,#REF!,1\nb,1,0\n", "Row 2, column 'a'"),
+        (b",a,b\na,0,1\nb,inf,0\n", "Row 3, column 'a' holds 'inf'"),
+        (b",a,b\na,0,1\na,1,0\n", "true class 'a' twice"),
+        (b",a,a\na,0,1\nb,1,0\n", "decision 'a' twice"),
+        (b",a,b\na,0,1\nb,1,0\n,1,1\n", "without the name of a true class"),
+        (b";a;b\na;0;1.500\nb;1;0\n", "decimal=comma"),
+    ],
+)
+def test_refused_with_place_and_remedy(data, message):
+    with pytest.raises(InvalidInput, match=message):
+        read_costs(data)
