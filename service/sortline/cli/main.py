@@ -1,29 +1,116 @@
-"""The `sortline` command."""
+"""The `sortline` command, and the one place that names its subcommands."""
 
-from pathlib import Path
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
-app = typer.Typer(no_args_is_help=True, add_completion=False)
+from sortline.cli import convert, datasets, jobs, models, points, predict, serve, train, tune
+from sortline.cli.command import as_command
+
+Command = Callable[..., None]
+
+
+def _group(help_text: str, commands: dict[str, Command]) -> typer.Typer:
+    # Help that is drawn with Rich takes twice as long to appear.
+    group = typer.Typer(
+        help=help_text,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    for name, function in commands.items():
+        group.command(name)(as_command(function))
+    return group
+
+
+app = _group(
+    "Cost-tuned classifier hierarchies and cascades for sorting lines.\n\n"
+    "Every command but `serve` calls the service at SORTLINE_URL, with SORTLINE_API_KEY if set.",
+    {
+        "serve": serve.serve,
+        "quickstart": train.quickstart,
+        "upload": datasets.upload,
+        "propose": train.propose,
+        "train": train.train,
+        "refresh": train.refresh,
+        "compare-cascades": train.compare_cascades,
+        "convert": convert.convert,
+        "tune": tune.tune,
+        "curve": tune.curve,
+        "points": points.points,
+        "activate": points.activate,
+        "rollback": points.rollback,
+        "history": points.history,
+        "evaluate": points.evaluate,
+        "predict": predict.predict,
+        "export": models.export_model,
+        "import": models.import_model,
+    },
+)
+app.add_typer(
+    _group(
+        "List what is stored.",
+        {
+            "models": models.list_models,
+            "versions": models.list_versions,
+            "points": points.points,
+            "datasets": datasets.list_datasets,
+            "onnx-files": convert.list_onnx_files,
+            "jobs": jobs.list_jobs,
+        },
+    ),
+    name="list",
+)
+app.add_typer(
+    _group(
+        "Show one thing in full.",
+        {
+            "model": models.show_model,
+            "spec": models.show_spec,
+            "point": points.show_point,
+            "dataset": datasets.show_dataset,
+            "job": jobs.show_job,
+        },
+    ),
+    name="show",
+)
+app.add_typer(
+    _group(
+        "Delete one thing, unless it is in use.",
+        {
+            "model": models.delete_model,
+            "version": models.delete_version,
+            "point": points.delete_point,
+            "dataset": datasets.delete_dataset,
+            "onnx-file": convert.delete_onnx_file,
+        },
+    ),
+    name="delete",
+)
+app.add_typer(
+    _group(
+        "List, follow or cancel long work.",
+        {"list": jobs.list_jobs, "wait": jobs.wait, "cancel": jobs.cancel},
+    ),
+    name="jobs",
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"sortline {version('sortline')}")
+        raise typer.Exit
 
 
 @app.callback()
-def main() -> None:
-    """Cost-tuned classifier hierarchies and cascades for sorting lines."""
-
-
-@app.command()
-def serve(
-    host: Annotated[str | None, typer.Option()] = None,
-    port: Annotated[int | None, typer.Option()] = None,
-    data_dir: Annotated[Path | None, typer.Option()] = None,
-    workers: Annotated[int | None, typer.Option()] = None,
-    demo: Annotated[bool | None, typer.Option("--demo")] = None,
+def _root(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
 ) -> None:
-    """Run the service."""
-    from sortline import server
-    from sortline.settings import Settings
-
-    given = {"host": host, "port": port, "data_dir": data_dir, "workers": workers, "demo": demo}
-    server.serve(Settings(**{name: value for name, value in given.items() if value is not None}))
+    pass

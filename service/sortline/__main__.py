@@ -1,0 +1,6 @@
+"""`python -m sortline`."""
+
+from sortline.cli.main import app
+
+if __name__ == "__main__":
+    app(prog_name="sortline")

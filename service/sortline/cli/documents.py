@@ -1,0 +1,102 @@
+"""Requests as JSON or YAML files.
+
+YAML's own rules would read the classes `no`, `007` and `1.10` as false, 7 and 1.1. Here the field
+says what a value is: keys and names are text, and anything else is a number if it looks like one.
+"""
+
+import json
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sortline.cli.files import opened
+from sortline.cli.terminal import Verbatim
+from sortline.errors import InvalidInput
+
+if TYPE_CHECKING:
+    import yaml
+
+_NAMES = frozenset(
+    {"dataset", "tuning_dataset", "name", "features", "columns", "classes", "file", "based_on"}
+    | {"branches", "accept", "otherwise", "lanes", "of", "as"}
+)
+_KEYED_BY_NAMES = frozenset({"costs", "reject_cost", "priors", "lanes"})
+_NULLS = ("null", "~", "")
+_INTEGER = re.compile(r"[-+]?[0-9]+")
+_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+
+
+def read_document(path: Path) -> dict[str, Any]:
+    """JSON if the file's name ends in `.json`, and YAML otherwise."""
+    import yaml
+
+    with opened(path) as file:
+        try:
+            if path.suffix.lower() == ".json":
+                document = json.load(
+                    file, object_pairs_hook=_mapping, parse_float=_finite, parse_constant=_finite
+                )
+            else:
+                document = _value(yaml.compose(file, yaml.BaseLoader), "")
+        except (ValueError, yaml.YAMLError, RecursionError) as error:
+            cause = " ".join(str(error).split())
+            raise InvalidInput(f"{path} cannot be read: {cause}. Mend the file.") from error
+    if not isinstance(document, dict):
+        raise InvalidInput(f"{path} holds no fields. Write a JSON object or a YAML mapping.")
+    return document
+
+
+def as_yaml(document: dict[str, Any]) -> Verbatim:
+    """Text that `read_document`, and any other YAML reader, reads back as the same."""
+    import yaml
+
+    printable = json.dumps(document, ensure_ascii=False).isprintable()
+    return Verbatim(
+        yaml.safe_dump(document, sort_keys=False, allow_unicode=printable, default_flow_style=None)
+    )
+
+
+def _value(node: "yaml.Node | None", field: str) -> Any:
+    import yaml
+
+    if isinstance(node, yaml.MappingNode):
+        if not all(isinstance(key, yaml.ScalarNode) for key, _ in node.value):
+            raise ValueError(f"a key after line {node.start_mark.line + 1} is not text")
+        return _mapping(
+            (key.value, _value(child, field if field in _KEYED_BY_NAMES else key.value))
+            for key, child in node.value
+        )
+    if isinstance(node, yaml.SequenceNode):
+        return [_value(child, field) for child in node.value]
+    if isinstance(node, yaml.ScalarNode):
+        return node.value if node.style else _unquoted(node.value, field)
+    return None
+
+
+def _unquoted(text: str, field: str) -> object:
+    if text in _NULLS:
+        return None
+    if field in _NAMES:
+        return text
+    if _NUMBER.fullmatch(text):
+        return int(text) if _INTEGER.fullmatch(text) else _finite(text)
+    return {"true": True, "false": False}.get(text.lower(), text)
+
+
+def _finite(text: str) -> float:
+    """Anything else would be sent as `null`, which means something of its own."""
+    if not math.isfinite(value := float(text)):
+        raise ValueError(f"{text} is not a finite number")
+    return value
+
+
+def _mapping(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Both formats let a repeated key replace the earlier one, which would lose costs unnoticed."""
+    entries = list(pairs)
+    for key, count in Counter(key for key, _ in entries).most_common(1):
+        if count > 1:
+            raise ValueError(f"{key!r} is given {count} times in one mapping")
+    return dict(entries)

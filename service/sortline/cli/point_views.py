@@ -1,0 +1,181 @@
+"""Operating points, reports and curves, for people."""
+
+from collections.abc import Callable, Iterator
+
+from sortline.cli import phrases
+from sortline.cli.session import Json
+from sortline.cli.terminal import Block, Table, percent
+
+_WIDEST_MATRIX = 12
+_CELLS_LISTED = 10
+_RATES = ("recognition", "error", "reject", "reliability")
+_SHARES = ("purity", "yield", "share")
+
+
+def point(facts: Json) -> Iterator[Block]:
+    model, point_id = facts["model"], facts["id"]
+    yield f"Point {point_id} of {model} version {facts['version']}."
+    yield from _findings(facts, {"tuning rows": facts["tuning"]})
+    if facts["active"]:
+        yield "It is serving."
+    else:
+        yield f"It is not serving. To switch to it: sortline activate {model} {point_id}"
+
+
+def preview(facts: Json) -> Iterator[Block]:
+    yield f"Preview on the tuning rows of version {facts['version']}."
+    active = {"active": facts["active"]} if facts["active"] else {}
+    yield from _findings(facts, {"new": facts["tuning"]} | active)
+    yield "Nothing was stored. To switch to it, give --activate in place of --preview."
+
+
+def evaluation(report: Json) -> Iterator[Block]:
+    yield _measures({f"{report['rows']:,} rows": report}, lambda each: each)
+    if report["steps"]:
+        yield Table(
+            ["step", *(f">{rate}" for rate in _RATES)],
+            [
+                [step, *(percent(rates and rates[rate]) for rate in _RATES)]
+                for step, rates in report["steps"].items()
+            ],
+        )
+    yield from _qualities([report])
+    yield _confusion(report["confusion"])
+
+
+def curve(traced: Json) -> Iterator[Block]:
+    axes = [traced["x"], traced["y"]]
+    of = "" if traced["of"] is None else f" of {traced['of']}"
+    yield Table(
+        [*(f">{axis}{of}" for axis in axes), "limits that give it"],
+        [
+            [
+                *(_value(axis, each[key]) for axis, key in zip(axes, "xy", strict=True)),
+                ", ".join(map(phrases.spelt, each["request"].get("limits") or ())),
+            ]
+            for each in traced["points"]
+        ],
+        empty="No point meets these limits.",
+    )
+    yield f"Measured on the tuning rows, with the method {traced['method']}."
+
+
+def given_costs(request: Json) -> list[tuple[str, str, float]]:
+    """(true class, decision, cost) for each cell of a request that is not at its default."""
+    cells = request.get("costs") or {}
+    if matrix := request.get("cost_matrix"):
+        names = matrix["classes"]
+        rows = (dict(zip(names, row, strict=True)) for row in matrix["values"])
+        cells = dict(zip(names, rows, strict=True))
+    return [
+        (true, decision, cost)
+        for true, row in cells.items()
+        for decision, cost in row.items()
+        if cost != (true != decision)
+    ]
+
+
+def _findings(facts: Json, reports: dict[str, Json]) -> Iterator[Block]:
+    yield Table([], [*_settings(facts)])
+    yield _measures(reports, lambda report: report["feed"])
+    yield from _qualities([*reports.values()])
+    if guarantee := facts["guarantee"]:
+        yield _limits(guarantee)
+        yield f"Guarantee: {guarantee['claim']}. {guarantee['reason']}"
+    if expected := facts["estimate"]:
+        yield (
+            f"Expect a loss of {expected['loss']:.4g} on new rows ({expected['level']:.0%} "
+            f"interval: {expected['low']:.4g} to {expected['high']:.4g})."
+        )
+    yield from (f"Note: {note}" for note in facts["notes"])
+
+
+def _settings(facts: Json) -> Iterator[tuple[str, str]]:
+    """What the point was tuned with, so that nothing inherited goes unseen."""
+    request = facts["request"]
+    cells = sorted(given_costs(request), key=lambda cell: -abs(cell[2]))
+    spelt = [f"{true}:{decision}={cost:g}" for true, decision, cost in cells[:_CELLS_LISTED]]
+    if more := len(cells) - len(spelt):
+        spelt.append(f"and {more} more")
+    yield "method", facts["method"] + ", proven optimal" * facts["proven_optimal"]
+    yield "costs", " ".join(spelt) or "equal"
+    for field in ("diagonal", "reject_cost", "tvf_price", "priors", "lanes"):
+        if request.get(field) not in (None, {}):
+            yield field.replace("_", " "), _spelt(request[field])
+
+
+def _spelt(value: Json) -> str:
+    if isinstance(value, dict):
+        return " ".join(f"{name}={_spelt(each)}" for name, each in value.items())
+    if isinstance(value, list):
+        return ",".join(map(_spelt, value))
+    return "(rejects)" if value is None else value if isinstance(value, str) else f"{value:g}"
+
+
+def _value(measure: str, value: float | None) -> str | None:
+    return f"{value:.4g}" if measure in ("loss", "tvf") and value is not None else percent(value)
+
+
+def _measures(reports: dict[str, Json], rates_of: Callable[[Json], Json]) -> Table:
+    rates = [rates_of(report) for report in reports.values()]
+    return Table(
+        ["", *(f">{name}" for name in reports)],
+        [
+            ["loss", *(_value("loss", report["loss"]) for report in reports.values())],
+            *([rate, *(percent(each[rate]) for each in rates)] for rate in _RATES),
+            ["mean TVF", *(_value("tvf", each["mean_tvf"]) for each in rates)],
+        ],
+    )
+
+
+def _qualities(reports: list[Json]) -> Iterator[Block]:
+    """A second report is the active point's."""
+    columns = [*_SHARES, *(f"active {share}" for _ in reports[1:] for share in _SHARES[:2])]
+    for kind, title in (("classes", "class"), ("lanes", "lane")):
+        first, *others = (report["feed"][kind] for report in reports)
+        if first:
+            yield Table(
+                [title, *(f">{column}" for column in columns)],
+                [
+                    [name, *(percent(quality[share]) for share in _SHARES)]
+                    + [percent(other[name][share]) for other in others for share in _SHARES[:2]]
+                    for name, quality in first.items()
+                ],
+            )
+
+
+def _limits(guarantee: Json) -> Table:
+    confidence = guarantee["confidence"]
+    return Table(
+        [
+            "limit",
+            f">on {guarantee['rows']:,} rows",
+            ">bound" + (f" at {100 * confidence:g}%" if confidence else ""),
+        ],
+        [
+            [
+                phrases.spelt(each),
+                *(_value(each["measure"], each[x]) for x in ("measured", "bound")),
+            ]
+            for each in guarantee["limits"]
+        ],
+    )
+
+
+def _confusion(confusion: Json) -> Table:
+    """The matrix or, if that would be too wide to read, its largest errors."""
+    classes, counts = confusion["classes"], confusion["counts"]
+    if len(classes) <= _WIDEST_MATRIX:
+        rows = zip(classes, counts, confusion["rejected"], strict=True)
+        return Table(
+            ["true \\ decision", *(f">{name}" for name in classes), ">(rejected)"],
+            [[name, *row, rejected] for name, row, rejected in rows],
+        )
+    errors = [
+        (true, decision, count)
+        for true, row in zip(classes, counts, strict=True)
+        for decision, count in zip(classes, row, strict=True)
+        if count and true != decision
+    ]
+    errors.sort(key=lambda error: -error[2])
+    return Table(["true class", "taken for", ">rows"], errors[:_CELLS_LISTED], "No row is wrong.")

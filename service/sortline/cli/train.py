@@ -1,0 +1,114 @@
+"""Commands that make versions, or help to choose what to train."""
+
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+
+from sortline.cli import jobs, model_views
+from sortline.cli.datasets import dataset_summary, put_dataset
+from sortline.cli.documents import as_yaml, read_document
+from sortline.cli.files import replacing
+from sortline.cli.models import get_version
+from sortline.cli.options import (
+    Dataset,
+    FileLayout,
+    Labelling,
+    Model,
+    NoWait,
+    TableFile,
+    Version,
+    argument,
+    option,
+)
+from sortline.cli.session import Json, Session, given
+from sortline.cli.terminal import Block
+
+Seed = Annotated[int | None, option("N", "The same rows and seed give the same result.")]
+
+
+def quickstart(
+    session: Session,
+    layout: FileLayout,
+    labelling: Labelling,
+    file: TableFile,
+    name: Annotated[
+        str | None, option("NAME", "For the data set and model; by default the file's.", "--name")
+    ] = None,
+) -> None:
+    """Go from a labelled file to a served model.
+
+    Uploads the file, lets the service propose a class tree, trains it, and prints the tree as a
+    specification to edit.
+    """
+    dataset = put_dataset(session, file, name, layout, labelling)
+    proposal = session.get("datasets", dataset["name"], "proposal")
+    job = session.post("models", dataset["name"], "versions", body=proposal)
+    made = {"dataset": dataset, "specification": proposal, "version": jobs.result_of(session, job)}
+    session.show(made, _quickstart)
+
+
+def _quickstart(made: Json) -> Iterator[Block]:
+    yield from dataset_summary(made["dataset"])
+    name = made["version"]["name"]
+    yield f"To change this tree, save it as tree.yaml and run `sortline train {name} tree.yaml`."
+    yield as_yaml(made["specification"])
+    yield from model_views.new_version(made["version"])
+
+
+def propose(session: Session, dataset: Dataset) -> None:
+    """Print a class tree that suits a data set."""
+    session.show(session.get("datasets", dataset, "proposal"), lambda spec: [as_yaml(spec)])
+
+
+def train(
+    session: Session,
+    model: Model,
+    spec: Annotated[Path, argument("SPEC", "A hierarchy or cascade, as JSON or YAML.")],
+    dataset: Annotated[str | None, option("NAME", "The rows to train on.")] = None,
+    tuning_dataset: Annotated[str | None, option("NAME", "Other rows to tune on.")] = None,
+    seed: Seed = None,
+    no_wait: NoWait = False,
+) -> None:
+    """Train a version from a JSON or YAML specification.
+
+    Options override the file's fields. A model's first version serves at once, and a later one
+    when one of its points is activated.
+    """
+    body = read_document(spec) | given(dataset=dataset, tuning_dataset=tuning_dataset, seed=seed)
+    jobs.finish(session, session.post("models", model, "versions", body=body), no_wait=no_wait)
+
+
+def refresh(
+    session: Session,
+    model: Model,
+    dataset: Annotated[str, argument("DATASET", "Newly labelled rows.")],
+    version: Version = None,
+    no_wait: NoWait = False,
+) -> None:
+    """Renew ROCs and calibration from new rows, as a version."""
+    route = ("models", model, "versions", get_version(session, model, version)["version"])
+    job = session.post(*route, "refresh", body={"dataset": dataset})
+    jobs.finish(session, job, no_wait=no_wait)
+
+
+def compare_cascades(
+    session: Session,
+    dataset: Dataset,
+    spec: Annotated[
+        Path | None, option("FILE", "The set-ups to try, as JSON or YAML; by default all 80.")
+    ] = None,
+    save: Annotated[
+        Path | None, option("FILE", "Write the best set-up as a YAML specification to train.")
+    ] = None,
+    seed: Seed = None,
+) -> None:
+    """Rank cascade set-ups, and say whether a cascade pays."""
+    body = (read_document(spec) if spec else {}) | given(seed=seed)
+    with replacing(save, source=spec) if save else nullcontext() as draft:
+        job = session.post("datasets", dataset, "cascade-comparisons", body=body)
+        ranking = jobs.result_of(session, job)
+        if draft:
+            best = {"dataset": dataset, "cascade": ranking["set_ups"][0]["cascade"]}
+            draft.write_text(as_yaml(best).text, encoding="utf-8")
+    session.show(ranking, model_views.comparison)

@@ -1,0 +1,57 @@
+"""Commands that search for operating points."""
+
+from typing import Annotated
+
+from sortline.cli import point_views
+from sortline.cli.goal import Goal, build_request
+from sortline.cli.options import AcceptNewFeatures, Model, argument, flag, option
+from sortline.cli.points import tell_what_was_dropped
+from sortline.cli.session import Session, given
+from sortline.errors import InvalidInput
+
+
+def tune(
+    session: Session,
+    goal: Goal,
+    model: Model,
+    preview: Annotated[
+        bool, flag("--preview", "Store nothing, and compare with the active point.")
+    ] = False,
+    activate: Annotated[bool, flag("--activate", "Serve with the new point.")] = False,
+    accept_new_features: AcceptNewFeatures = False,
+) -> None:
+    """Find the best operating point for costs and limits.
+
+    It starts from the active point: costs, limits, lanes and priors that you do not mention are
+    kept. The new point is stored, and serves only with --activate.
+    """
+    if preview and activate:
+        raise InvalidInput("--preview stores nothing to activate. Give just one of the two.")
+    body = build_request(session, model, goal)
+    active = session.get("models", model, "active")
+    if preview:
+        body.pop("activate", None)
+        point = session.post("models", model, "previews", body=body)
+        session.show(point, point_views.preview)
+    else:
+        body |= given(activate=activate or None, accept_new_features=accept_new_features or None)
+        point = session.post("models", model, "operating-points", body=body)
+        session.show(point, point_views.point)
+    tell_what_was_dropped(active, point)
+
+
+def curve(
+    session: Session,
+    goal: Goal,
+    model: Model,
+    kind: Annotated[str, argument("KIND", "purity_yield, error_reject or loss_tvf.")],
+    of: Annotated[str | None, option("NAME", "The class or lane of a purity_yield curve.")] = None,
+    points: Annotated[int | None, option("N", "The most points to find.")] = None,
+) -> None:
+    """Show a trade-off, before you set a limit.
+
+    Takes the options of `tune`, and stores nothing.
+    """
+    body = build_request(session, model, goal) | given(kind=kind, of=of, points=points)
+    body.pop("activate", None)
+    session.show(session.post("models", model, "curves", body=body), point_views.curve)
