@@ -39,9 +39,9 @@ def blend(points: Sequence[Point], shares: Sequence[float], rows: TuningRows) ->
 
 
 def _mean(values: list[Any], weights: Floats) -> Any:
-    stacked = np.array(values)
-    if (stacked == stacked[0]).all():
+    if all(value is values[0] or np.array_equal(value, values[0]) for value in values):
         return values[0]
+    stacked = np.array(values)
     mean = (weights @ stacked.reshape(len(weights), -1)).reshape(stacked.shape[1:])
     return mean if mean.ndim else float(mean)
 

@@ -48,7 +48,7 @@ class Sample:
 
     def upper_bound(self, confidence: float) -> float:
         """The lowest limit that the rows certify."""
-        low, high = 0.0, 1.0
+        low, high = 0.0, float(self.p_value(0.0) > 0)
         for _ in range(_HALVINGS):
             middle = (low + high) / 2
             low, high = (low, middle) if self.p_value(middle) <= 1 - confidence else (middle, high)

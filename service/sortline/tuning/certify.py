@@ -1,120 +1,144 @@
-"""Limits that hold on new rows, by Learn then Test (Angelopoulos et al.).
+"""Limits that hold on new rows, and what can be claimed for them."""
 
-A path of points is laid without the labels that check it, from the point most likely to pass to the
-one without limits. The points are tested in that order until one fails. A point that breaks a limit
-is then reached only by passing the first such point, so however long the path and however many the
-limits, the chance of it is that of one test.
-"""
-
-import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, pairwise
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from scipy.special import log_ndtr, ndtri
+from scipy.special import ndtri
 
+from sortline.arrays import Ints
 from sortline.routing.points import Point
-from sortline.tuning.blend import blend
-from sortline.tuning.bounds import Sample
+from sortline.tuning.choice import Choice, by_prices, by_routes, evident
 from sortline.tuning.constraints import Constraint
-from sortline.tuning.evidence import Evidence
-from sortline.tuning.frontier import Frontier
+from sortline.tuning.evidence import Checked, Evidence
+from sortline.tuning.frontier import Frontier, search
+from sortline.tuning.methods import Search, fit
+from sortline.tuning.objective import Objective
+from sortline.tuning.path import walk
+from sortline.tuning.request import Method
+from sortline.tuning.rows import TuningRows
 from sortline.tuning.search import Budget
+from sortline.tuning.split import checkable_stack, positions, route_folds, route_unseen, stack_of
+from sortline.tuning.stand_ins import stand_ins
+from sortline.tuning.switches import has_gate
 
-_SAFE_MARGINS = (1e3, 16.0, 6.0, 3.0, 1.3, 0.0)
-_BOLD_MARGINS = (-1.5, -4.0, -10.0, -25.0, -60.0)
-"""In standard errors beyond the margin that the confidence calls for."""
-_TIGHTENINGS = (1 / 16, 1 / 4, 1 / 2)
-_STEPS = 6
-"""From one anchor of the path to the next."""
+_EASILY = 50
+"""A limit is met easily if its p-value is this many times smaller than it need be."""
+_SEARCHED = 0.25
+_HARMS_A_THRESHOLD = 20
+"""Rows are split only if each limit allows this many harmful rows for each threshold to set."""
+_PROOF_WORK = 5e6
+_SEARCH_TIME = 0.55
 
 
 @dataclass(frozen=True)
-class Checked:
-    """A point with its loss on the checking rows, and what those show of each limit."""
+class Tested:
+    """A point that passed its check, or else the safest one, which did not."""
 
+    choice: Choice
     point: Point
-    loss: float
-    samples: tuple[Sample, ...]
-    p_values: tuple[float, ...]
+    checked: Checked
+    evidence: Evidence
+    held_out: Ints | None
+    """The rows that were checked, if the point has learnt none of their labels."""
+    doubts: list[str]
+    """Whatever keeps the confidence from being exact."""
 
 
-def certify(
-    frontier: Frontier, guide: Evidence, evidence: Evidence, *, confidence: float, budget: Budget
-) -> tuple[Checked, bool]:
-    """The last point that passes and `True`, or else the first point and `False`.
+@dataclass(frozen=True)
+class Certifier:
+    """With `reweigh`, the priors are not the rows' own mix."""
 
-    `guide` holds the frontier's rows, and `evidence` the checking rows.
-    """
-    anchors = _anchors(frontier, guide, confidence)
-    first = next(anchors)
-    started = time.perf_counter()
-    best = _check(first, frontier, evidence)
-    seconds = time.perf_counter() - started
-    if max(best.p_values) > 1 - confidence:
-        return best, False
-    for before, after in pairwise(chain([first], anchors)):
-        # Short of time, stride. The clock knows no label, so the order stays a fixed one.
-        steps = _STEPS if budget.seconds_left > 4 * _STEPS * seconds else 2
-        for point in _between(before, after, steps if budget.seconds_left else 1, frontier):
-            checked = _check(point, frontier, evidence)
-            if max(checked.p_values) > 1 - confidence:
-                return best, True
-            best = checked
-    return best, True
+    rows: TuningRows
+    objective: Objective
+    limits: Sequence[Constraint]
+    reweigh: bool
+    confidence: float
+    budget: Budget
+    seed: int
+
+    def test(self, method: Method) -> Tested:
+        choice = evident(method, self.rows)
+        if easy := self._without_limits(choice):
+            return easy
+        if choice and choice.method != "expected_cost" and self._split_pays():
+            return self._on_split(choice)
+        choice, frontier = self.on_stand_ins(choice)
+        point, checked = walk(frontier, confidence=self.confidence, budget=self.budget)
+        doubts = [*self._evidence.doubts(self.limits), _CALIBRATED]
+        if stack_of(point) is not None:
+            return Tested(choice, point, checked, self._evidence, None, [*doubts, _STACKED])
+        return Tested(choice, point, checked, self._evidence, np.arange(len(self.rows)), doubts)
+
+    def on_stand_ins(self, choice: Choice | None) -> tuple[Choice, Frontier]:
+        methods: Sequence[Search] = [choice.method] if choice else ["thresholds", "expected_cost"]
+        budget, frontiers = self.budget.share(_SEARCH_TIME), {}
+        for method in methods:
+            stack = checkable_stack(self.rows) if method == "expected_cost" else None
+            guide = stand_ins(self.rows, stack)
+            frontiers[method] = Frontier(
+                method, guide, self._evidence, self.limits, budget, seed=self.seed, stack=stack
+            )
+        margin = float(ndtri(self.confidence))
+        choice = choice or by_prices(frontiers["thresholds"], frontiers["expected_cost"], margin)
+        return choice, frontiers[choice.method]
+
+    @cached_property
+    def _evidence(self) -> Evidence:
+        return Evidence(self.rows, self.objective, reweigh=self.reweigh)
+
+    def _without_limits(self, choice: Choice | None) -> Tested | None:
+        """The point that all the rows make best, if it meets the limits easily, in folds too."""
+        rows, evidence, easily = self.rows, self._evidence, (1 - self.confidence) / _EASILY
+        budget = self.budget.share(_SEARCH_TIME / 2)
+        method = choice.method if choice else "expected_cost"
+
+        def free(kind: Search, some: TuningRows) -> Point:
+            stack = checkable_stack(some) if kind == "expected_cost" else None
+            return search(kind, some, self.objective, budget, seed=self.seed, stack=stack)
+
+        point = free(method, rows)
+        routed = route_unseen(rows, point)
+        if evidence.check(routed, self.limits).p_value > easily:
+            return None
+        doubts = [_STACKED if stack_of(point) else _CALIBRATED]
+        if choice is None or method != "expected_cost":
+            per_node = method if choice else "thresholds"
+            folded = route_folds(rows, lambda seen: free(per_node, seen))
+            choice = choice or by_routes(evidence, self.objective, folded, routed)
+            if choice.method == per_node:
+                bounded = replace(budget, work=min(budget.work, _PROOF_WORK))
+                point = fit(per_node, rows, self.objective, budget=bounded, seed=self.seed).point
+                routed, doubts = folded, [_SEARCHED_ALL]
+        checks = [evidence.check(each, self.limits) for each in (routed, route_unseen(rows, point))]
+        if max(each.p_value for each in checks) > easily:
+            return None
+        return Tested(
+            choice, point, checks[0], evidence, None, evidence.doubts(self.limits) + doubts
+        )
+
+    def _split_pays(self) -> bool:
+        """Whether a split buys an exact claim, and leaves the search enough rows."""
+        thresholds = 0
+        for node in self.rows.tree.nodes:
+            gated = has_gate(node, may_reject=self.objective.may_reject)
+            if gated and not node.two_way:
+                return False  # This gate reads the calibration, which has seen every label.
+            thresholds += node.outputs + gated
+        harms = min(self._evidence.harms_allowed(each) for each in self.limits)
+        return harms >= _HARMS_A_THRESHOLD * thresholds and not self._evidence.doubts(self.limits)
+
+    def _on_split(self, choice: Choice) -> Tested:
+        searched = positions(self.rows, np.random.default_rng(self.seed)) <= _SEARCHED
+        guide, held_out = self.rows.take(np.flatnonzero(searched)), np.flatnonzero(~searched)
+        evidence = Evidence(self.rows.take(held_out), self.objective, reweigh=self.reweigh)
+        budget = self.budget.share(_SEARCH_TIME)
+        frontier = Frontier(choice.method, guide, evidence, self.limits, budget, seed=self.seed)
+        point, checked = walk(frontier, confidence=self.confidence, budget=self.budget)
+        return Tested(choice, point, checked, evidence, held_out, evidence.doubts(self.limits))
 
 
-def foreseen_z(frontier: Frontier, guide: Evidence, point: Point) -> list[float]:
-    """By how many standard errors the check would clear each limit, going by the guide's rows."""
-    routes, times = guide.rows.route(point), frontier.checked / len(guide.rows)
-    return [
-        -float(ndtri(guide.sample(each, routes).repeated(times).p_value(each.allowed)))
-        for each in frontier.constraints
-    ]
-
-
-def _anchors(frontier: Frontier, guide: Evidence, confidence: float) -> Iterator[Point]:
-    """The corners of the path. Those past the likely end are searched for only if it gets there."""
-    needed = float(ndtri(confidence))
-    # The margins that matter most come first, in case time runs out.
-    safe = [frontier.at(needed + margin) for margin in reversed(_SAFE_MARGINS)][::-1]
-    if any(each.is_conditional for each in frontier.constraints):
-        safe = [frontier.wary(share) for share in _TIGHTENINGS] + safe
-    wariest = frontier.wariest()
-    safe = [
-        wariest,
-        *(blend([wariest, safe[0]], [s, 1 - s], frontier.rows) for s in (0.4, 0.15)),
-        *safe,
-    ]
-    safe = list(_distinct(safe))
-    foreseen = np.array([foreseen_z(frontier, guide, point) for point in safe])
-    chances = log_ndtr((np.clip(foreseen, -40, 40) - needed) / 2).sum(axis=1)
-    bold = (frontier.at(needed + margin) for margin in _BOLD_MARGINS)
-    # Of points that look equally safe, the stricter one is.
-    start = int(np.flatnonzero(chances >= chances.max() * 1.001)[0])
-    return _distinct(chain(safe[start:], bold, [frontier.trials[0].point]))
-
-
-def _distinct(points: Sequence[Point] | Iterator[Point]) -> Iterator[Point]:
-    last = None
-    for point in points:
-        if point != last:
-            yield (last := point)
-
-
-def _between(before: Point, after: Point, steps: int, frontier: Frontier) -> Iterator[Point]:
-    for step in range(1, steps):
-        yield blend([before, after], [1 - step / steps, step / steps], frontier.rows)
-    yield after
-
-
-def _check(point: Point, frontier: Frontier, evidence: Evidence) -> Checked:
-    routes = evidence.rows.route(point)
-    constraints: Sequence[Constraint] = frontier.constraints
-    samples = tuple(evidence.sample(each, routes) for each in constraints)
-    loss = float(evidence.weights @ frontier.objective.row_costs(evidence.rows.labels, routes))
-    p_values = (
-        sample.p_value(each.allowed) for sample, each in zip(samples, constraints, strict=True)
-    )
-    return Checked(point, loss, samples, tuple(p_values))
+_CALIBRATED = "the nodes' calibration, which shapes the point, was fitted to the same rows"
+_STACKED = "the point's stack was checked by cross-validation"
+_SEARCHED_ALL = "the point was tuned to all the rows, and checked by cross-validation"

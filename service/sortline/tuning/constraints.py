@@ -32,9 +32,11 @@ class Trial:
     def of(cls, point: Point, rows: TuningRows, objective: Objective, weights: Floats) -> "Trial":
         routes = rows.route(point)
         table = tabulate(rows.labels, routes.outcomes, weights, len(objective.priors))
-        tvf = mean_tvf(weights, routes.tvf)
-        loss = float((table * objective.costs).sum()) + objective.tvf_price * tvf
-        return cls(point, table, tvf, loss)
+        trial = cls(point, table, mean_tvf(weights, routes.tvf), 0.0)
+        return replace(trial, loss=trial.loss_under(objective))
+
+    def loss_under(self, objective: Objective) -> float:
+        return float((self.table * objective.costs).sum()) + objective.tvf_price * self.tvf
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from sortline.errors import InvalidInput, UnmetLimit
+from sortline.errors import UnmetLimit
 from sortline.schema import Answer, Label
 from sortline.tuning.goal import Goal, resolve
 from sortline.tuning.limits import Limited, meet_limits

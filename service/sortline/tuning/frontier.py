@@ -1,78 +1,79 @@
 """The lowest loss that leaves a given margin under each limit.
 
-Every limit is linear in the (true class, outcome) table or in TVF, so a price on it is only a change
-of costs, which any tuning method can take. The prices come by column generation: a linear programme
-mixes the points found so far, and its multipliers are the prices of the next search.
+Every limit is linear in the (true class, outcome) table or in TVF, so a price on it is only a
+change of costs, which any tuning method can take. The prices come by column generation: a linear
+programme mixes the points found so far, and its multipliers are the prices of the next search.
 """
 
 from collections.abc import Sequence
+from copy import copy
 
 import msgspec
 import numpy as np
 
 from sortline.arrays import Floats
 from sortline.routing.points import Point
+from sortline.routing.stack import Stack
 from sortline.tuning.blend import blend
 from sortline.tuning.constraints import Constraint, Trial
+from sortline.tuning.evidence import Evidence
+from sortline.tuning.expected_cost import expected_cost
 from sortline.tuning.methods import Search, fit
 from sortline.tuning.objective import Objective
 from sortline.tuning.rows import TuningRows
 from sortline.tuning.search import Budget
 from sortline.tuning.simplex import Mixture, cheapest_mixture
 
-_PENALTY = 100.0
+_PENALTY = 10.0
 """For a standard error of overrun, in units of the widest gap between a row's costs."""
 _CLOSE = 0.1
 """A search that gains less than this many standard errors of margin are worth ends the pricing."""
-_SEARCHES_A_LIMIT = 10
+_FIRST_CEILING = 2.0
+_RISE = 4.0
+_SEARCHES_A_LIMIT = 12
 _SHARE_OF_WORK = 1 / 32
 
 
 class Frontier:
-    """Margins are in standard errors of a check on `checked` rows like these."""
+    """Searches `rows`. Margins are in standard errors of a check on the rows of `evidence`, of
+    which it reads only how many each class has and what they weigh."""
 
     def __init__(
         self,
         method: Search,
         rows: TuningRows,
-        objective: Objective,
+        evidence: Evidence,
         constraints: Sequence[Constraint],
-        *,
-        checked: int,
         budget: Budget,
+        *,
         seed: int,
-        trials: list[Trial] | None = None,
+        stack: Stack | None = None,
     ) -> None:
-        self.method, self.rows, self.objective = method, rows, objective
-        self.constraints, self.checked = constraints, checked
-        self.budget, self.seed = budget, seed
-        self.weights = objective.row_weights(rows.labels, rows.mass)
-        self.errors = np.array([self._standard_error(each) for each in constraints])
-        tvf = sum(node.tvf for node in rows.tree.nodes)
-        self._span = float(np.ptp(objective.costs, axis=1).max()) + objective.tvf_price * tvf or 1.0
-        self.trials = trials or [self._search(objective, (), patient=True)]
+        self.method, self.rows, self.evidence = method, rows, evidence
+        self.objective = objective = evidence.objective
+        self.budget, self._seed, self._stack = budget, seed, stack
+        self._weights = objective.row_weights(rows.labels, rows.mass)
+        dearest_route = objective.tvf_price * sum(node.tvf for node in rows.tree.nodes)
+        self._span = (float(np.ptp(objective.costs, axis=1).max()) + dearest_route) or 1.0
+        self._ceiling = _FIRST_CEILING
+        self._aim(constraints)
+        self.trials: list[Trial] = []
         """Every point that was searched for, the one without limits first."""
-        self._excesses: list[Floats] = []
+        self._search(objective, patient=True)
 
     def under(self, constraints: Sequence[Constraint]) -> "Frontier":
         """The frontier for other limits. The two share the points that either finds."""
-        return Frontier(
-            self.method,
-            self.rows,
-            self.objective,
-            constraints,
-            checked=self.checked,
-            budget=self.budget,
-            seed=self.seed,
-            trials=self.trials,
-        )
+        other = copy(self)
+        other._aim(constraints)
+        return other
 
     def trial(self, point: Point) -> Trial:
-        return Trial.of(point, self.rows, self.objective, self.weights)
+        known = (trial for trial in self.trials if trial.point is point)
+        return next(known, None) or Trial.of(point, self.rows, self.objective, self._weights)
 
     def excesses(self, trial: Trial) -> Floats:
         """How many standard errors the trial lies beyond each limit."""
-        return np.array([each.excess(trial) for each in self.constraints]) / self.errors
+        return np.array([each.excess(trial) for each in self.constraints]) / self._errors
 
     def at(self, margins: Floats | float) -> Point:
         """The cheapest point with these margins, or else the one that falls least short of them."""
@@ -82,17 +83,24 @@ class Frontier:
             patient = len(self.trials) == 1
             if not mixture.prices.any() or not (patient or self.budget.seconds_left):
                 break
-            starts = [self.trials[int(mixture.shares.argmax())].point]
-            priced = self._priced(mixture.prices, [each.charges for each in self.constraints])
-            self.trials.append(found := self._search(priced, starts, patient=patient))
-            value = found.loss / self._span + mixture.prices @ (self.excesses(found) + margins)
-            gain, worth = mixture.value - value, mixture.prices[mixture.prices > 0].min()
-            mixture = self._mix(margins)
-            if gain <= _CLOSE * worth:
+            # Prices rise by steps. After a leap, a descent stops at sending a lane nothing.
+            steepest = float((mixture.prices / self._errors).max())
+            prices = mixture.prices * min(1.0, self._ceiling / steepest)
+            found = self._search(self._priced(prices), patient=patient)
+            value = found.loss / self._span + prices @ (self.excesses(found) + margins)
+            gain, mixture = mixture.value - value, self._mix(margins)
+            if steepest > self._ceiling:
+                self._ceiling *= _RISE
+            elif gain <= _CLOSE * prices[prices > 0].min():
                 break
         used = np.flatnonzero(mixture.shares > 1e-9)
         shares = mixture.shares[used] / mixture.shares[used].sum()
         return blend([self.trials[at].point for at in used], shares.tolist(), self.rows)
+
+    def priced_at(self, margins: float) -> Objective:
+        """The loss with each limit at the price that these margins put on it."""
+        self.at(margins)
+        return self._priced(self._mix(margins).prices)
 
     def wary(self, tightening: float) -> Point:
         """The point that clears the limits best if they allow only this share of the harm."""
@@ -106,20 +114,24 @@ class Frontier:
         charges = [each.charges for each in self.constraints]
         return self._at_any_price([(cells.max(axis=0), tvf) for cells, tvf in charges])
 
+    def _aim(self, constraints: Sequence[Constraint]) -> None:
+        self.constraints = constraints
+        self._errors = np.array([self.evidence.standard_error(each) for each in constraints])
+        self._excesses: list[Floats] = []
+
     def _at_any_price(self, charges: list[tuple[Floats, float]]) -> Point:
         priced = self._priced(np.full(len(charges), _PENALTY), charges)
-        self.trials.append(self._search(priced, (), patient=True))
-        return self.trials[-1].point
+        return self._search(priced, patient=True).point
 
     def _mix(self, margins: Floats | float) -> Mixture:
         self._excesses += [self.excesses(each) for each in self.trials[len(self._excesses) :]]
         losses = np.array([each.loss for each in self.trials]) / self._span
         return cheapest_mixture(losses, (np.array(self._excesses) + margins).T, _PENALTY)
 
-    def _priced(self, prices: Floats, charges: list[tuple[Floats, float]]) -> Objective:
-        """The loss with the limits priced in, scaled back to about the size of the costs, so that
-        the costs of two points can be averaged."""
-        multipliers = prices / self.errors
+    def _priced(self, prices: Floats, charges: Sequence[tuple[Floats, float]] = ()) -> Objective:
+        """Scaled back to about the size of the costs, so that two points' costs can be averaged."""
+        charges = charges or [each.charges for each in self.constraints]
+        multipliers = prices / self._errors
         costs, tvf_price = self.objective.costs, self.objective.tvf_price
         for multiplier, (by_cell, by_tvf) in zip(multipliers * self._span, charges, strict=True):
             costs, tvf_price = costs + multiplier * by_cell, tvf_price + multiplier * by_tvf
@@ -128,24 +140,36 @@ class Frontier:
             self.objective, costs=costs / scale, tvf_price=float(tvf_price / scale)
         )
 
-    def _search(self, objective: Objective, starts: Sequence[Point], *, patient: bool) -> Trial:
+    def _search(self, objective: Objective, *, patient: bool) -> Trial:
+        known = sorted(self.trials, key=lambda trial: trial.loss_under(objective))
         deadline = np.inf if patient else self.budget.deadline
-        found = fit(
+        budget = Budget(deadline, self.budget.work * _SHARE_OF_WORK)
+        starts = [trial.point for trial in known[:1]]
+        point = search(
             self.method,
             self.rows,
             objective,
-            budget=Budget(deadline, self.budget.work * _SHARE_OF_WORK),
+            budget,
+            seed=self._seed,
+            stack=self._stack,
             starts=starts,
-            seed=self.seed,
-            prove=False,
         )
-        return self.trial(found.point)
+        self.trials.append(self.trial(point))
+        return self.trials[-1]
 
-    def _standard_error(self, constraint: Constraint) -> float:
-        """Of the excess, when it is about 0 and the rows that can count without harm all do."""
-        own = self.weights[constraint.harmless.any(axis=1)[self.rows.labels]]
-        own = own if own.any() else self.weights
-        share = min(max(constraint.allowed, 0.0), 1.0)
-        thinning = len(self.rows) / self.checked
-        one_row = own @ own / own.sum() * thinning
-        return float(np.sqrt(share * (1 - share) * own.sum() * one_row + one_row**2))
+
+def search(
+    method: Search,
+    rows: TuningRows,
+    objective: Objective,
+    budget: Budget,
+    *,
+    seed: int,
+    stack: Stack | None = None,
+    starts: Sequence[Point] = (),
+) -> Point:
+    """A method's point, found quickly. An expected-cost point gets this stack, not the rows' own."""
+    if method == "expected_cost":
+        point = expected_cost(rows, objective, budget=budget, stacked=False)
+        return msgspec.structs.replace(point, stack=stack)
+    return fit(method, rows, objective, budget=budget, starts=starts, seed=seed, prove=False).point

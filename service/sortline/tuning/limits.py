@@ -1,16 +1,15 @@
 """The cheapest operating point that keeps to a request's limits."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
 
-from sortline.arrays import Floats, Ints
-from sortline.routing.per_node import PerNodePoint
+from sortline.arrays import Ints
+from sortline.errors import UnmetLimit
 from sortline.routing.points import Point
-from sortline.tuning.certify import Checked, certify, foreseen_z
+from sortline.tuning.certify import Certifier, Tested
+from sortline.tuning.choice import Choice, evident
 from sortline.tuning.constraints import Constraint, constraints
 from sortline.tuning.evidence import Evidence, keeps_mix
 from sortline.tuning.frontier import Frontier
@@ -23,10 +22,12 @@ from sortline.tuning.refusal import require_rows, uncertified, unreachable
 from sortline.tuning.request import Method
 from sortline.tuning.rows import TuningRows
 from sortline.tuning.search import Budget, Found
-from sortline.tuning.split import part, positions, stand_ins
+from sortline.tuning.split import sampled
+from sortline.tuning.stacking import stack_for
 
-_MOST_SEARCHED = 20_000
-_MOST_CHECKED = 50_000
+_MOST_ROWS = 30_000
+_AMPLE_HARMS = 400
+"""With room for this many harmful rows, a limit's margin is under a tenth of it."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Limited:
     reason: str
     guarantee: Guarantee
     held_out: Ints | None
-    """The rows that the limits were certified on, whose labels the search did not see."""
+    """The rows that the limits were certified on, if the point has learnt none of their labels."""
 
 
 def meet_limits(
@@ -49,87 +50,103 @@ def meet_limits(
     starts: Sequence[Point] = (),
     seed: int = 0,
 ) -> Limited:
-    limits = constraints(goal, rows)
-    require_rows(limits, rows, goal.objective, certify=confidence is not None)
-    kind: Search = "expected_cost" if method == "auto" else method
-    reason = "Asked for."
-    objective = goal.objective
-    rng = np.random.default_rng(seed)
-    places = positions(rows, rng)
+    """Raises `UnmetLimit` if the limits cannot be met, or certified at this confidence.
 
-    def on_rows() -> OnRows:
-        sample = part(rows, np.flatnonzero(places > 1 - _MOST_SEARCHED / len(rows)))
-        return OnRows(
-            Frontier(
-                kind,
-                sample,
-                objective,
-                limits,
-                checked=len(rows),
-                budget=budget.share(0.7),
-                seed=seed,
-            ),
-            rows,
-        )
-
-    if confidence is None:
-        search = on_rows()
-        met = search.meet(budget)
-        if met is None:
-            raise unreachable(search)
-        guarantee = Guarantee(
-            claim="none",
-            reason="",
-            confidence=None,
-            rows=len(rows),
-            limits=[
-                CheckedLimit(**each.limit.model_dump(), measured=each.value(met), bound=None)
-                for each in limits
-            ],
-        )
-        return Limited(Found(met.point, met.loss), kind, reason, guarantee, None)
+    `starts` are only a last resort, and only without a confidence, since they have seen every
+    label. So the same request gives the same point, whichever point is active.
+    """
+    objective, limits = goal.objective, constraints(goal, rows)
+    require_rows(limits, rows, objective, certify=confidence is not None)
+    some, indices = sampled(rows, _rows_enough(rows, objective, limits))
     reweigh = not keeps_mix(rows, objective)
-    mode = os.environ.get("MODE", "sim" if kind == "expected_cost" and len(limits) == 1 else "0.3")
-    if mode == "sim":
-        guide, held = stand_ins(rows, rng), np.arange(len(rows))
-    else:
-        guide, held = (
-            rows.take(np.flatnonzero(places <= float(mode))),
-            np.flatnonzero(places > float(mode)),
-        )
-    frontier = Frontier(
-        kind, guide, objective, limits, checked=len(held), budget=budget.share(0.7), seed=seed
+    certifier = Certifier(some, objective, limits, reweigh, confidence or 0.5, budget, seed)
+    if confidence is None:
+        return _on_rows(rows, certifier, method, starts)
+    tested = certifier.test(method)
+    if tested.checked.p_value > 1 - confidence:
+        raise _refusal(rows, certifier, tested)
+    loss = objective.loss(rows.labels, rows.mass, rows.route(tested.point))
+    return Limited(
+        Found(tested.point, loss),
+        *tested.choice,
+        _guarantee(tested, limits, confidence),
+        None if tested.held_out is None else indices[tested.held_out],
     )
-    evidence = Evidence(part(rows, held), objective, reweigh=reweigh)
-    checked, passed = certify(
-        frontier,
-        Evidence(guide, objective, reweigh=reweigh),
-        evidence,
-        confidence=confidence,
-        budget=budget,
-    )
-    if not passed:
-        at = int(np.argmax(checked.p_values))
-        raise uncertified(
-            limits[at],
-            checked.samples[at],
-            evidence.flawless(limits[at]),
-            confidence=confidence,
-            rows=len(rows),
-        )
+
+
+def _rows_enough(rows: TuningRows, objective: Objective, limits: Sequence[Constraint]) -> float:
+    """How many rows to search and check. Past that, more buy next to nothing."""
+    if len(rows) <= _MOST_ROWS:
+        return len(rows)
+    alone = TuningRows(rows.tree, rows.labels, rows.soft, rows.provenance, rows.mass)
+    evidence = Evidence(alone, objective, reweigh=True)
+    harms = min(evidence.harms_allowed(each) for each in limits)
+    return max(_MOST_ROWS, len(rows) * _AMPLE_HARMS / max(harms, 1.0))
+
+
+def _search(rows: TuningRows, task: Certifier, method: Search) -> OnRows:
+    some = task.rows
+    evidence = Evidence(some, task.objective, reweigh=True)
+    stack = stack_for(some) if method == "expected_cost" else None
+    budget = task.budget.share(0.7)
+    frontier = Frontier(method, some, evidence, task.limits, budget, seed=task.seed, stack=stack)
+    return OnRows(frontier, rows)
+
+
+def _on_rows(rows: TuningRows, task: Certifier, method: Method, starts: Sequence[Point]) -> Limited:
+    choice = evident(method, task.rows) or task.on_stand_ins(None)[0]
+    search = _search(rows, task, choice.method)
+    met = search.meet(task.budget, starts)
+    if met is None and method == "auto" and len(rows.tree.nodes) > 1:
+        other: Search = "thresholds" if choice.method == "expected_cost" else "expected_cost"
+        rival = _search(rows, task, other)
+        choice = Choice(other, f"No {choice.method} point was found that meets the limits.")
+        met = rival.meet(task.budget, starts)
+    if met is None:
+        raise unreachable(search)
     guarantee = Guarantee(
-        claim="approximate",
-        reason="",
+        claim="none",
+        reason="With confidence null, the limits are checked only on the rows that set the point.",
+        confidence=None,
+        rows=len(rows),
+        limits=[_checked_limit(each, each.value(met), None) for each in task.limits],
+    )
+    return Limited(Found(met.point, met.loss), *choice, guarantee, None)
+
+
+def _refusal(rows: TuningRows, task: Certifier, tested: Tested) -> UnmetLimit:
+    """Too few rows are one cause. A limit that the rows themselves break is another."""
+    samples, limits = tested.checked.samples, task.limits
+    means = [1.0 if sample.mean is None else sample.mean for sample in samples]
+    if any(mean > each.allowed for mean, each in zip(means, limits, strict=True)):
+        search = _search(rows, task, tested.choice.method)
+        if search.meet(task.budget) is None:
+            return unreachable(search)
+    worst = int(np.argmax(tested.checked.p_values))
+    flawless = tested.evidence.flawless(limits[worst])
+    return uncertified(
+        limits[worst], samples[worst], flawless, confidence=task.confidence, rows=len(task.rows)
+    )
+
+
+def _guarantee(tested: Tested, limits: Sequence[Constraint], confidence: float) -> Guarantee:
+    count = len(tested.evidence.rows)
+    reason = f"Exact binomial tests on {count} rows that neither the nodes nor the search saw."
+    if tested.doubts:
+        reason = f"Tested on {count} rows. Not exact, because {'; '.join(tested.doubts)}."
+    return Guarantee(
+        claim="approximate" if tested.doubts else "exact",
+        reason=reason,
         confidence=confidence,
-        rows=len(held),
+        rows=count,
         limits=[
-            CheckedLimit(
-                **each.limit.model_dump(),
-                measured=each.measure(s.mean),
-                bound=each.measure(s.upper_bound(confidence)),
+            _checked_limit(
+                each, each.measure(sample.mean or 0.0), each.measure(sample.upper_bound(confidence))
             )
-            for each, s in zip(limits, checked.samples)
+            for each, sample in zip(limits, tested.checked.samples, strict=True)
         ],
     )
-    loss = objective.loss(rows.labels, rows.mass, rows.route(checked.point))
-    return Limited(Found(checked.point, loss), kind, reason, guarantee, held)
+
+
+def _checked_limit(limit: Constraint, measured: float | None, bound: float | None) -> CheckedLimit:
+    return CheckedLimit(**limit.limit.model_dump(), measured=measured, bound=bound)

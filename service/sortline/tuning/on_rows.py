@@ -57,8 +57,9 @@ class OnRows:
                 self.judge(point)
         return missed
 
-    def meet(self, budget: Budget) -> Trial | None:
-        """The cheapest point that can be found to meet the frontier's limits."""
+    def meet(self, budget: Budget, starts: Sequence[Point] = ()) -> Trial | None:
+        """The cheapest point that can be found to meet the frontier's limits, or failing that
+        the cheapest of the `starts` that are of its kind and do."""
         constraints, free = self.frontier.constraints, self.judge(self.frontier.trials[0].point)
         if all(each.is_met(free) for each in constraints):
             return free
@@ -70,7 +71,16 @@ class OnRows:
                 if start and isinstance(start.point, PerNodePoint):
                     objective = self.frontier.objective
                     self.judge(polish(start.point, self.rows, objective, constraints, budget))
+        for point in () if self.best(constraints) else starts:
+            if type(point) is type(free.point):
+                self._admit(point)
         return self.best(constraints)
+
+    def _admit(self, start: Point) -> None:
+        """Judge a point from another request, unless it rejects where this one may not."""
+        trial = Trial.of(start, self.rows, self.frontier.objective, self._weights)
+        if self.frontier.objective.may_reject or not trial.table[:, -1].any():
+            self.trials.append(trial)
 
     def _nearest_miss(self) -> Trial | None:
         """Of the points that cost less than the best, the one that breaks the limits least."""

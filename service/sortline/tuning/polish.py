@@ -17,6 +17,7 @@ from sortline.tuning.cuts import held_threshold, node_cuts
 from sortline.tuning.objective import Objective
 from sortline.tuning.rows import TuningRows
 from sortline.tuning.search import Budget
+from sortline.tuning.switches import has_gate
 
 _NOISE = 1e-12
 _MOST_MOVES = 6
@@ -81,7 +82,7 @@ def polish(
 
 def _lines(point: PerNodePoint, rows: TuningRows, *, may_reject: bool) -> Iterator[_Line]:
     for index, (node, rule) in enumerate(zip(rows.tree.nodes, point.nodes, strict=True)):
-        gated = node.fallback is not None or (may_reject and node.role != "detector")
+        gated = has_gate(node, may_reject=may_reject)
         if gated:
             rule = replace(rule, gate=gate_of(rule))
             yield _Line(index, rule, ("gate",), high=rule.threshold if node.two_way else NONE)
