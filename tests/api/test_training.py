@@ -125,7 +125,7 @@ def test_a_refresh_keeps_the_scorers_and_takes_new_tuning_rows(http, name):
     refresh = http.post(f"{path}/versions/1/refresh?wait=true", json={"dataset": f"{name}-new"})
 
     new = ok(refresh, 201)
-    assert (new["refreshed_from"], new["tuning_rows"]) == (1, dict.fromkeys(CLASSES, 25))
+    assert (new["origin"]["refreshed_from"], new["tuning_rows"]) == (1, dict.fromkeys(CLASSES, 25))
     before, after = (
         predict(http, path, [[0.1] * 4], explain=True, operating_point=point)["explanations"][0]
         for point in (None, new["operating_point"])

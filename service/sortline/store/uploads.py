@@ -12,6 +12,10 @@ from sortline.store import schema
 from sortline.store.database import Record, Transaction
 
 
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
 @dataclass(frozen=True)
 class Uploads:
     table: sa.Table
@@ -19,7 +23,7 @@ class Uploads:
 
     def put(self, tx: Transaction, name: str, data: bytes, info: dict[str, Any]) -> bool:
         """Store `data`, and say whether it is new. The same content again changes nothing."""
-        digest = hashlib.sha256(data).hexdigest()
+        digest = digest_of(data)
         stored = tx.scalar(sa.select(self.table.c.digest).where(self.table.c.name == name))
         if stored is None:
             tx.execute(self.table.insert().values(name=name, digest=digest, info=info, data=data))
@@ -45,6 +49,12 @@ class Uploads:
         data: bytes = tx.scalars(
             sa.select(self.table.c.data).where(self.table.c.name == name)
         ).one()
+        return data
+
+    def data_with(self, tx: Transaction, digest: str) -> bytes | None:
+        """The content with this digest, under whatever name it is still stored."""
+        query = sa.select(self.table.c.data).where(self.table.c.digest == digest)
+        data: bytes | None = tx.scalar(query.limit(1))
         return data
 
     def delete(self, tx: Transaction, name: str) -> None:

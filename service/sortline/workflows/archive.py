@@ -123,7 +123,7 @@ def _check(version: ArchivedVersion) -> None:
     require(pack(model.tree) == pack(rows.tree), "tuning rows of the same tree as the model")
     facts = _StoredFacts.model_validate_json(version.facts)
     request = TrainingRequest.model_validate(facts.specification)
-    true = VersionFacts.of(rows, request, refreshed_from=facts.refreshed_from)
+    true = VersionFacts.of(rows, request, facts.origin)
     require(all(getattr(facts, name) == value for name, value in true), "a true description")
     loaded = Loaded.warm("", model, 0)
     for point in version.points:

@@ -25,13 +25,15 @@ def task_of(tx: Transaction, job: Record) -> Callable[[Progress], Outcome]:
         return partial(tasks.compare_cascades, spec, DATASETS.data(tx, request["dataset"]))
     if job["kind"] == "refresh":
         version = models.get_version(tx, job["model"], request["version"])
-        specification = version["info"]["specification"] | {"tuning_dataset": request["dataset"]}
+        facts = Version.stored(version)
+        specification = facts.specification | {"tuning_dataset": request["dataset"]}
         return partial(
             tasks.refresh_version,
             TrainingRequest.model_validate(specification),
             models.packed(tx, version["key"], "packed_model"),
             DATASETS.data(tx, request["dataset"]),
-            version["version"],
+            DATASETS.data_with(tx, facts.origin.dataset_digest),
+            facts.origin.model_copy(update={"refreshed_from": facts.version}),
         )
     training = TrainingRequest.model_validate(request)
     return partial(

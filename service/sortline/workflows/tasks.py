@@ -7,13 +7,14 @@ from typing import Any
 from sortline.dataset import Dataset
 from sortline.packing import pack, unpack
 from sortline.routing.model import Model
+from sortline.store.uploads import digest_of
 from sortline.training.compare_spec import ComparisonSpec
 from sortline.tuning.request import TuningRequest
 from sortline.tuning.rows import TuningRows
 from sortline.tuning.tune import first
 from sortline.workflows.child import Progress
 from sortline.workflows.setting import Setting
-from sortline.workflows.views import PointFacts, TrainingRequest, VersionFacts
+from sortline.workflows.views import Origin, PointFacts, TrainingRequest, VersionFacts
 
 
 @dataclass(frozen=True)
@@ -45,17 +46,24 @@ def train_version(
         onnx=onnx,
         progress=progress,
     )
-    return _with_first_point(trained.model, trained.rows, request, refreshed_from=None)
+    origin = Origin(dataset_digest=digest_of(datasets[request.dataset]))
+    return _with_first_point(trained.model, trained.rows, request, origin)
 
 
 def refresh_version(
-    request: TrainingRequest, model: bytes, dataset: bytes, version: int, progress: Progress
+    request: TrainingRequest,
+    model: bytes,
+    dataset: bytes,
+    trained_on: bytes | None,
+    origin: Origin,
+    progress: Progress,
 ) -> NewVersion:
     from sortline.training.refresh import refresh
 
     progress(0.1, "scoring the new rows")
-    trained = refresh(unpack(model, Model), unpack(dataset, Dataset))
-    return _with_first_point(trained.model, trained.rows, request, refreshed_from=version)
+    seen = None if trained_on is None else unpack(trained_on, Dataset)
+    trained = refresh(unpack(model, Model), unpack(dataset, Dataset), trained_on=seen)
+    return _with_first_point(trained.model, trained.rows, request, origin)
 
 
 def compare_cascades(spec: ComparisonSpec, dataset: bytes, progress: Progress) -> dict[str, Any]:
@@ -65,12 +73,12 @@ def compare_cascades(spec: ComparisonSpec, dataset: bytes, progress: Progress) -
 
 
 def _with_first_point(
-    model: Model, rows: TuningRows, request: TrainingRequest, *, refreshed_from: int | None
+    model: Model, rows: TuningRows, request: TrainingRequest, origin: Origin
 ) -> NewVersion:
     error = request.cascade.validation_error if request.cascade else None
     tuned = first(rows, validation_error=error, seed=request.seed)
     return NewVersion(
-        VersionFacts.of(rows, request, refreshed_from=refreshed_from),
+        VersionFacts.of(rows, request, origin),
         pack(model),
         pack(rows),
         PointFacts.of(tuned, TuningRequest(), rows.tree),

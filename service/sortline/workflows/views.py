@@ -55,6 +55,13 @@ class NodeView(Answer):
     """What the node charges for each row that it scores."""
 
 
+class Origin(Answer):
+    dataset_digest: str
+    """The `digest` of the data set that the scorers were fitted on."""
+    refreshed_from: int | None = None
+    """The version whose scorers it shares, if it was made by a refresh."""
+
+
 class VersionFacts(Answer):
     features: list[str]
     """The columns that the model uses, in the order in which a row gives them."""
@@ -68,11 +75,10 @@ class VersionFacts(Answer):
     """Whether the fitted nodes saw the tuning rows. With `reused`, nothing can be certified."""
     specification: dict[str, Any]
     """The request that trained it."""
-    refreshed_from: int | None
-    """The version whose scorers it shares, if it was made by a refresh."""
+    origin: Origin
 
     @classmethod
-    def of(cls, rows: TuningRows, request: TrainingRequest, *, refreshed_from: int | None) -> Self:
+    def of(cls, rows: TuningRows, request: TrainingRequest, origin: Origin) -> Self:
         tree = rows.tree
         counts = np.bincount(rows.labels, minlength=len(tree.classes)).tolist()
         return cls(
@@ -83,7 +89,7 @@ class VersionFacts(Answer):
             tuning_rows=dict(zip(tree.classes, counts, strict=True)),
             provenance=rows.provenance,
             specification=request.model_dump(mode="json", exclude_unset=True),
-            refreshed_from=refreshed_from,
+            origin=origin,
         )
 
 

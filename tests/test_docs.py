@@ -1,0 +1,44 @@
+"""The docs' curl commands, run as written against a demo server."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+from tests.servers import Server
+
+ROOT = Path(__file__).parents[1]
+
+
+def transcript(page):
+    """Each `$ command` of a page's console blocks, with its output as a pattern."""
+    blocks = re.findall(r"```console\n(.*?)```", page.read_text(), re.DOTALL)
+    for step in re.split(r"^\$ ", "".join(blocks), flags=re.MULTILINE)[1:]:
+        command, shown = re.split(r"\n(?! )", step, maxsplit=1)
+        yield command, ".*".join(map(re.escape, shown.strip().split("...")))
+
+
+def follow(page, server):
+    """Run a page's commands, check what each prints, and return that."""
+    outputs = []
+    for command, pattern in transcript(ROOT / page):
+        local = command.replace("localhost:8000", f"localhost:{server.port}")
+        outputs.append(subprocess.check_output(local, shell=True, text=True).strip())
+        assert re.fullmatch(pattern, outputs[-1], re.DOTALL), command
+    return outputs
+
+
+def test_the_first_screen_leads_to_a_changed_prediction(tmp_path):
+    with Server(tmp_path / "data", "--demo") as server:
+        before, _, after = follow("README.md", server)
+    assert json.loads(before)["decisions"] != json.loads(after)["decisions"]
+
+
+def test_the_api_page_is_true(server):
+    assert follow("docs/api.md", server)
+
+
+def test_every_link_between_the_docs_leads_somewhere():
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
