@@ -30,10 +30,6 @@ class _Result(NamedTuple):
     single: Trial
     single_type: str
 
-    @property
-    def merit(self) -> tuple[int, int]:
-        return -int(self.whole.right.sum()), int(self.whole.tvf.sum())
-
 
 def compare(
     spec: ComparisonSpec, dataset: Dataset, *, progress: Progress = lambda _done, _doing: None
@@ -54,7 +50,9 @@ def compare(
         )
         progress(0.9, "Ranking the set-ups")
         firsts = list(dict.fromkeys(each.first for each in fitted))
-        results = sorted((_tried(each, firsts, trials) for each in fitted), key=lambda r: r.merit)
+        results = sorted(
+            (_tried(each, firsts, trials) for each in fitted), key=lambda r: r.whole.merit
+        )
     set_ups = [_set_up(rank, results) for rank in range(len(results))]
     best = set_ups[0]
     verdict = f"The best set-up is {best.name}. {best.verdict}"
@@ -92,7 +90,7 @@ def _set_up(at: int, ranked: Sequence[_Result]) -> SetUp:
         for trial in (result.whole, result.first, result.pool, result.single)
     )
     pays, verdict = _verdict(result, whole, pool, single)
-    merit = result.merit
+    merit, better = result.whole.merit, [other.whole.merit for other in ranked[:at]]
     return SetUp(
         **whole.model_dump(),
         rank=at + 1,
@@ -101,7 +99,7 @@ def _set_up(at: int, ranked: Sequence[_Result]) -> SetUp:
         first_alone=first,
         pool_alone=pool,
         best_single=single,
-        efficient=all(other.merit[1] > merit[1] or other.merit == merit for other in ranked[:at]),
+        efficient=all(other[1] > merit[1] or other == merit for other in better),
         pays=pays,
         verdict=verdict,
     )

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from sortline.arrays import Ints
+from sortline.arrays import Floats, Ints
 from sortline.dataset import Dataset
 from sortline.routing.per_node import NodePoint, PerNodePoint
 from sortline.routing.routes import Routes, reduction_percent
@@ -28,11 +28,17 @@ class Trial:
     classes: tuple[str, ...]
     labels: Ints
     outcomes: Ints
+    confidences: Floats
     tvf: Ints
 
     @property
     def right(self) -> NDArray[np.bool_]:
         return np.equal(self.outcomes, self.labels)
+
+    @property
+    def merit(self) -> tuple[int, int]:
+        """Lower is better: by recognition, as in the paper, and then by TVF."""
+        return -int(self.right.sum()), int(self.tvf.sum())
 
     def performance(self, baseline_tvf: int) -> Performance:
         table = tabulate(self.labels, self.outcomes, None, len(self.classes))
@@ -68,8 +74,9 @@ class Trials:
             for split, error in enumerate(errors or self._errors)
         ]
         outcomes = np.concatenate([each.outcomes for each in routes])
+        confidences = np.concatenate([each.confidences for each in routes])
         tvf = np.concatenate([each.tvf for each in routes])
-        return Trial(self._rows.classes, self._labels, outcomes, tvf)
+        return Trial(self._rows.classes, self._labels, outcomes, confidences, tvf)
 
     def tuning_errors(self, *steps: Step) -> list[float]:
         """For each split, the steps' joint error on the rows that set their thresholds."""

@@ -1,0 +1,118 @@
+"""The cascade paper's Tables II to IV and VI to IX, as Markdown, beside the published figures.
+
+python -m benchmarks.cascade_paper --data FOLDER [--plot FILE.png]
+"""
+
+import argparse
+from pathlib import Path
+from statistics import mode
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from benchmarks import cascade_paper_figures as paper
+from benchmarks.cascade_paper_runs import fair_runs, papers_run
+from sortline.tables.read import read_dataset
+from sortline.training.complexity import complexity
+
+RATES = ("recognition", "error", "reject")
+COLUMNS = {
+    "iii": ("K", "KNN λ", "gamma", "C", "SVM λ"),
+    "iv": tuple(f"{base} {rate}" for base in ("KNN", "SVM") for rate in ("accuracy", *RATES)),
+    "vi": ("best pool", *RATES),
+    "vii": ("best rule", *RATES),
+    "viii": ("best set-up", "first step's reject", "recognition", "reliability", "cost reduction"),
+    "ix": ("single SVM", "best pool", "best cascade"),
+}
+SOURCES = ("paper", "its protocol", "fair")
+
+
+def summary(runs, table):
+    """The mean over the splits; for a parameter the median, and for a name the commonest."""
+    centre = np.median if table == "iii" else np.nanmean
+    columns = zip(*(getattr(run, table) for run in runs), strict=True)
+    return tuple(mode(each) if isinstance(each[0], str) else centre(each) for each in columns)
+
+
+def print_table(title, columns, rows, style):
+    """`rows` gives each set's figures from each source, and a cell shows them side by side."""
+    print(f"\n### {title}\n\n| set | {' | '.join(columns)} |\n|{' --- |' * (len(columns) + 1)}")
+    for name, sources in rows.items():
+        cells = (
+            " / ".join(each if isinstance(each, str) else format(each, style) for each in cell)
+            for cell in zip(*sources, strict=True)
+        )
+        print(f"| {name} | {' | '.join(cells)} |")
+
+
+def means(rows):
+    def mean(column):
+        return "-" if isinstance(column[0], str) else np.nanmean(column)
+
+    by_source = zip(*rows.values(), strict=True)
+    return [[mean(column) for column in zip(*source, strict=True)] for source in by_source]
+
+
+def plot(rows, path):
+    figure = Figure(figsize=(9, 6.5), layout="constrained")
+    panels = figure.subplots(3, sharex=True)
+    places = np.arange(len(rows))
+    for axes, column in zip(panels, (2, 3, 4), strict=True):
+        for at, (source, colour) in enumerate(
+            zip(SOURCES, ("#9aa0a6", "#8ab4e8", "#1a56a0"), strict=True)
+        ):
+            heights = [row[at][column] for row in rows.values()]
+            axes.bar(places + 0.27 * (at - 1), heights, 0.27, label=source, color=colour)
+        axes.set_ylabel(f"{COLUMNS['viii'][column]}, %")
+        axes.axhline(0, color="black", linewidth=0.6)
+        axes.spines[["top", "right"]].set_visible(False)
+    panels[-1].set_xticks(places, rows)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    figure.savefig(path, dpi=100)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="the folder of the CSV files")
+    parser.add_argument("--splits", type=int, default=10, help="for the fair protocol")
+    parser.add_argument("--plot", type=Path, help="where to draw Table VIII")
+    options = parser.parse_args()
+
+    measures, theirs, fair, flattered = {}, {}, {}, {}
+    for name, file in paper.FILES.items():
+        data = read_dataset((options.data / f"{file}.csv").read_bytes()).dataset
+        subspace = paper.SUBSPACE[name]
+        measures[name] = paper.TABLE_II[name], complexity(data).model_dump().values()
+        theirs[name] = papers_run(name, data, subspace)
+        runs = [fair_runs(name, data, subspace, seed + 1) for seed in range(options.splits)]
+        fair[name], flattered[name] = zip(*runs, strict=True)
+
+    print_table("Table II", ("F1", "N2", "N4"), measures, ".3f")
+    for table, columns in COLUMNS.items():
+        published = getattr(paper, f"TABLE_{table.upper()}")
+        rows = {
+            name: (published[name], getattr(theirs[name], table), summary(fair[name], table))
+            for name in paper.FILES
+        }
+        if table == "viii" and options.plot:
+            plot(rows, options.plot)
+        if table != "iii":
+            rows["mean"] = means(rows)
+        print_table(f"Table {table.upper()}", columns, rows, ".4g" if table == "iii" else ".1f")
+    print_findings(
+        [run for runs in fair.values() for run in runs],
+        [run for runs in flattered.values() for run in runs],
+    )
+
+
+def print_findings(fair, flattered):
+    for where, runs in (("validation", fair), ("test", flattered)):
+        recognition, reliability = summary(runs, "viii")[2:4]
+        print(f"\nChosen on {where} rows: {recognition=:.1f}, {reliability=:.1f}")
+    column = COLUMNS["iv"].index("SVM error")
+    over = sum(run.iv[column] > 1 for run in fair)
+    print(f"\nThe single SVM's test error is over 1% on {over} of {len(fair)} splits.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,66 @@
+"""How much of a pool's TVF a cascade saves on Dry Bean, and at what loss of accuracy.
+
+python -m benchmarks.cascade_paper_beans --data FOLDER
+
+The operating point is tuned on the training rows alone, for the fewest errors with no rejects and
+at most a quarter of the pool's TVF.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from sortline.routing.routes import reduction_percent
+from sortline.tables.read import read_dataset
+from sortline.training.folds import hold_out, row_groups
+from sortline.training.spec import ModelSpec
+from sortline.training.train import train
+from sortline.tuning.request import TuningRequest
+from sortline.tuning.tune import tune
+
+SET_UPS = (("logistic", "svm"), ("ldc", "svm"), ("logistic", "knn"))
+
+
+def trial(data, first, member, seed):
+    """Test accuracy of the first step, the pool and the cascade, and the TVF saved, in percent."""
+    groups = row_groups(data.values, data.labels)
+    training, test = hold_out(data.labels, groups, 3, np.random.default_rng(seed))
+    steps = {"first": {"classifier": {"type": first}}, "second": {"classifier": {"type": member}}}
+    model, rows = train(ModelSpec(cascade=steps, seed=seed), data.take(training))
+    baseline = model.tree.baseline_tvf
+    request = TuningRequest(
+        reject_cost=None, limits=[{"measure": "tvf", "max": baseline / 4}], time_limit=10
+    )
+    test = data.take(test).aligned(model.tree.features, model.tree.classes)
+    routes = model.predict(tune(rows, request, seed=seed).point, test.values)
+    decisions = [
+        *(soft.argmax(axis=1) for soft in model.soft_outputs(test.values)),
+        routes.outcomes,
+    ]
+    accuracies = [100 * (each == test.labels).mean() for each in decisions]
+    return *accuracies, reduction_percent(routes.tvf.mean(), baseline)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="the folder of dry_bean.csv")
+    parser.add_argument("--splits", type=int, default=5)
+    options = parser.parse_args()
+    data = read_dataset((options.data / "dry_bean.csv").read_bytes()).dataset
+
+    print("| set-up | first step | pool | cascade | worst gap to pool | TVF saved | least saved |")
+    print("| --- " * 7 + "|")
+    for first, member in SET_UPS:
+        found = np.array([trial(data, first, member, seed) for seed in range(options.splits)])
+        single, pool, cascade, saved = found.T
+        print(
+            f"| {first} → bagged {member} | {single.mean():.2f} | {pool.mean():.2f} | "
+            f"{cascade.mean():.2f} | {(cascade - pool).min():+.2f} | {saved.mean():.1f}% | "
+            f"{saved.min():.1f}% |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()

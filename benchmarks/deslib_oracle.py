@@ -1,0 +1,143 @@
+"""Dynamic selection against DESlib: the same pool of ten SVMs, the same validation rows.
+
+python -m benchmarks.deslib_oracle --data FOLDER
+
+DESlib 0.3.7 needs scikit-learn 1.6, so it gets an environment of its own under .peers/. The run
+fails if a selection or a decision differs for any reason but the documented ones.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import timeit
+from pathlib import Path
+from time import process_time
+
+import numpy as np
+from msgspec.structs import replace
+from threadpoolctl import threadpool_limits
+
+from sortline.scoring.pool import Pool
+from sortline.scoring.pool_vote import fused, votes_of
+from sortline.scoring.selection import DynamicSelection
+from sortline.tables.read import read_dataset
+from sortline.training.choosing import choose_parameters
+from sortline.training.examples import Examples
+from sortline.training.fitting import fit_scorer
+from sortline.training.folds import identities
+from sortline.training.pool_draws import draw
+from sortline.training.pool_sharing import joined
+from sortline.training.spec import Svm
+
+ENVIRONMENT = Path(__file__).parents[1] / ".peers" / "deslib"
+SETS = ("breast_cancer", "pima", "vehicle", "dry_bean")
+RULES = {"ola": "ola", "lca": "lca_precision", "knora_e": "knora_e", "knora_u": "knora_u"}
+"""Each of our rules, and the peer's name for what it must equal."""
+BATCH = 1000
+
+
+def peer_python():
+    python = ENVIRONMENT / "bin" / "python"
+    if not python.exists():
+        subprocess.run([sys.executable, "-m", "venv", ENVIRONMENT], check=True)
+        wanted = ["deslib==0.3.7", "scikit-learn==1.6.1"]
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *wanted], check=True)
+    return python
+
+
+def ask_deslib(**question):
+    with tempfile.TemporaryDirectory() as folder:
+        asked, answer = Path(folder, "question.npz"), Path(folder, "answer.npz")
+        np.savez(asked, **question)
+        peer = Path(__file__).with_name("deslib_peer.py")
+        one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        subprocess.run([peer_python(), "-P", peer, asked, answer], check=True, env=one_thread)
+        return dict(np.load(answer))
+
+
+def both_sides(path):
+    """Our pool, the rows to test and to time it on, and DESlib's answers."""
+    data, rng = read_dataset(path.read_bytes()).dataset, np.random.default_rng(0)
+    # Without copies, no two validation rows are equally near, a tie that DESlib leaves open.
+    data = data.take(rng.permutation(np.unique(identities(data.values), return_index=True)[1]))
+    rows = np.arange(len(data))
+    fitted, validation, test = np.split(rows, [len(rows) // 2, 2 * len(rows) // 3])
+    spec = Svm(type="svm")
+    examples = Examples.scaled_for(spec, data.values, data.labels, len(data.classes), rows)
+    spec = choose_parameters(spec, examples.take(fitted), seed=0)
+    draws = [draw(data.labels[fitted], np.ones(len(fitted)), rng) for _ in range(10)]
+    members = joined([fit_scorer(spec, examples.take(each), seed=0) for each in draws])
+    scaled, timed = examples.values, np.resize(test, BATCH)
+    answers = votes_of(members.soft(data.values[validation])).T.copy()
+    points, labels = scaled[validation].T.copy(), data.labels[validation]
+    pool = Pool(members, DynamicSelection("ola", 7, examples.scaling, points, labels, answers))
+    theirs = ask_deslib(
+        values=scaled,
+        labels=data.labels,
+        draws=draws,
+        validation=validation,
+        test=scaled[test],
+        timed=scaled[timed],
+        c=spec.c,
+        gamma=spec.gamma,
+    )
+    return pool, data.take(test), data.values[timed], theirs
+
+
+def unexplained(pool, values, theirs, rule):
+    """Given DESlib's members' decisions: the disputed rows, and how many of those differ."""
+    votes = theirs["votes"].astype(np.int64, order="C")
+    answers = theirs["answers"].astype(np.int64, order="C")
+    ours = replace(pool.selection, answers=answers).ballots(values, votes)
+    ballots = theirs[f"{RULES[rule]}_ballots"]
+    disputed = np.ptp(votes, axis=1) > 0
+    other_members = disputed & ballots.any(axis=1) & (ours != ballots).any(axis=1)
+    one_hot = np.eye(pool.members.classes)[votes]
+    tally = np.sort((one_hot * ours[:, :, None]).sum(axis=1))
+    winners = fused(one_hot, votes, ours).argmax(axis=1)
+    clear = (tally[:, -1] > tally[:, -2]) & (ballots.any(axis=1) | ~disputed)
+    other_winner = clear & (winners != theirs[f"{RULES[rule]}_decisions"])
+    return disputed.sum(), (other_members | other_winner).sum()
+
+
+def timings(pool, batch):
+    def seconds(call):
+        return min(timeit.repeat(call, timer=process_time, number=1, repeat=15))
+
+    singly = seconds(lambda: [pool.score(row[None]) for row in batch[:50]]) / 50
+    return singly, seconds(lambda: pool.score(batch))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="the folder of the CSV files")
+    folder = parser.parse_args().data
+    print(
+        "| set | rule | disputed rows | unexplained | same decision | accuracy, ours / DESlib's ",
+        end="",
+    )
+    print(f"| one row | {BATCH:,} rows |\n" + "| --- " * 8 + "|")
+    faults = 0
+    for name in SETS:
+        plain, test, batch, theirs = both_sides(folder / f"{name}.csv")
+        for rule in RULES:
+            pool = Pool(plain.members, replace(plain.selection, rule=rule))
+            disputed, differing = unexplained(pool, test.values, theirs, rule)
+            faults += differing
+            ours = votes_of(pool.score(test.values)[:, None].copy())[:, 0]
+            peer = theirs[f"{rule}_decisions"]
+            (one, many), (peer_one, peer_many) = timings(pool, batch), theirs[f"{rule}_seconds"]
+            print(
+                f"| {name} | {rule} | {disputed} | {differing} | {(ours == peer).mean():.1%} "
+                f"| {(ours == test.labels).mean():.1%} / {(peer == test.labels).mean():.1%} "
+                f"| {one * 1e6:.0f} µs, {peer_one / one:.0f}x "
+                f"| {many * 1e3:.1f} ms, {peer_many / many:.0f}x |",
+                flush=True,
+            )
+    sys.exit(f"{faults} rows differ from DESlib with no documented cause." if faults else 0)
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()
