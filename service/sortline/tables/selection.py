@@ -48,7 +48,7 @@ def _absent(table: Table, name: str, purpose: str, hint: str) -> InvalidInput:
     else:
         remedy = (
             f"No header was found, so the columns are called column_1 to {table.names[-1]}. "
-            f"Use such a name, or give the header's row as `header`. {hint}"
+            f"Use such a name or, if the file was misread, set `header` or `delimiter`. {hint}"
         )
     return InvalidInput(f"The file has no column {name!r}, {purpose}. {remedy}".strip())
 

@@ -53,7 +53,8 @@ class Table:
             for row, count in block.ragged.items():
                 raise InvalidInput(
                     f"Row {row} has {count} cell(s), but the table has {len(self.names)} columns. "
-                    "Complete or remove the row, and quote any cell that holds the delimiter."
+                    "Complete or remove the row, and quote any cell that holds the delimiter. If "
+                    "the row is right, set `delimiter`."
                 )
             blocks.append(block)
         if not any(len(block.rows) for block in blocks):
