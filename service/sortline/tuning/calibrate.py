@@ -8,7 +8,7 @@ import numpy as np
 from sortline.arrays import Floats, Ints
 from sortline.routing.calibration import Calibration
 from sortline.routing.tree import Node
-from sortline.tuning.newton import minimise
+from sortline.tuning.minimise import newton
 from sortline.tuning.rows import TuningRows
 
 _KNEES = (4.0, 1.0, 1 / 4, 1 / 16, 1 / 64)
@@ -100,7 +100,7 @@ def _fit_line(
     penalty = np.diag(np.repeat([1e-4, _INTERCEPTS_SMALL], ways))
     penalty[:ways, :ways] += _SLOPES_ALIKE * (np.eye(ways) - 1 / ways)
     misfit = partial(_misfit, margins / unit, targets, weights, penalty)
-    fitted, value = minimise(misfit, np.repeat([0.5, 0.0], ways))
+    fitted, value = newton(misfit, np.repeat([0.5, 0.0], ways))
     if fitted[:ways].mean() < _LEAST_SLOPE:
         # The outputs say nothing, or point the wrong way: all that is left is the mix.
         fitted = np.concatenate([np.zeros(ways), np.log(counts[seen] / counts.sum())])

@@ -1,56 +1,63 @@
-"""Fit an expected-cost point: the costs and priors as given, and cut-offs from the rows."""
+"""Fit an expected-cost point: the costs and priors as given, and the rest from the rows."""
 
-from collections.abc import Sequence
+from typing import cast
 
 import msgspec
 import numpy as np
 
 from sortline.arrays import Floats
+from sortline.routing.beliefs import Walk
 from sortline.routing.expected_cost import ExpectedCostPoint
 from sortline.routing.per_node import ALL
-from sortline.routing.points import Point
 from sortline.tuning.cuts import held_threshold, lowest_threshold
 from sortline.tuning.objective import Objective
 from sortline.tuning.rows import TuningRows
-from sortline.tuning.search import Budget, Found
+from sortline.tuning.thinning import class_mix, sample
+from sortline.tuning.search import Budget, Meter
+from sortline.tuning.stacking import stack_for
 
-_NEGLIGIBLE = 0.002
-_LEVELS = 2.0 ** np.arange(10)
+_CUTOFF = 0.03
+_REVIEW_CUTOFF = 0.3
+_GAUGE_ROWS = 1000
+_MARKUPS = (4, 16, 1, 64, 2, 8, 32, 256)
+_MOST_ROWS = 10_000
 
 
 def expected_cost(
-    rows: TuningRows, objective: Objective, *, budget: Budget, starts: Sequence[Point] = ()
-) -> Found:
-    """The point for these costs, with the cut-offs that lose least on the rows."""
-    plain = _plain(rows, objective)
-    best, least, tried = plain, (np.inf, np.inf), 0
-    for level in _LEVELS if objective.tvf_price or rows.tree.is_cascade else _LEVELS[:1]:
-        point = msgspec.structs.replace(plain, cutoffs=plain.cutoffs * level)
-        routes = rows.route(point)
-        tried += 1
-        if (cost := (objective.loss(rows.labels, rows.mass, routes), routes.tvf.mean())) < least:
-            best, least = point, cost
-        if not budget.seconds_left or tried * len(rows) > budget.work:
+    rows: TuningRows, objective: Objective, *, budget: Budget, stacked: bool = True
+) -> ExpectedCostPoint:
+    """The point for these costs."""
+    point = _unpriced(rows, objective)
+    if stacked:
+        point = msgspec.structs.replace(point, stack=stack_for(rows))
+    if not objective.tvf_price:
+        return point
+    meter, judges = Meter(budget), sample(rows, _MOST_ROWS)
+    best, least = point, np.inf
+    for markup in _MARKUPS:
+        priced = msgspec.structs.replace(point, tvf_price=markup * objective.tvf_price)
+        loss = objective.loss(judges.labels, judges.mass, judges.route(priced))
+        if loss < least:
+            best, least = priced, loss
+        meter.work += len(judges) * len(rows.tree.nodes)
+        if meter.spent:
             break
-    return Found(best, least[0], evaluations=tried)
+    return best
 
 
-def _plain(rows: TuningRows, objective: Objective) -> ExpectedCostPoint:
-    classes = len(rows.tree.classes)
-    mix = np.bincount(rows.labels, minlength=classes) / len(rows)
+def _unpriced(rows: TuningRows, objective: Objective) -> ExpectedCostPoint:
+    mix = class_mix(rows)
     priors = np.where(mix > 0, objective.priors, 0.0)
-    priors = priors if priors.any() else mix
-    costs = np.ascontiguousarray(objective.costs[:, : classes + objective.may_reject])
-    regrets = costs - costs.min(axis=1, keepdims=True)
-    typical = float(np.median(regrets[regrets > 0])) if regrets.any() else 1.0
-    charges = objective.tvf_price * np.array([node.tvf for node in rows.tree.nodes])
-    return ExpectedCostPoint(
-        costs=costs,
-        priors=priors,
-        mix=mix,
-        cutoffs=charges + _NEGLIGIBLE * typical,
-        floors=_floors(rows),
-        misnaming=0.0 if objective.tvf_price else 0.05 * typical,
+    costs = np.ascontiguousarray(objective.costs[:, : len(mix) + objective.may_reject])
+    point = ExpectedCostPoint(
+        costs=costs, priors=priors if priors.any() else mix, mix=mix, floors=_floors(rows)
+    )
+    gauge = sample(rows, _GAUGE_ROWS)
+    beliefs = cast(Walk, gauge.route(point)).beliefs
+    risks = (beliefs @ (costs - costs.min(axis=1, keepdims=True))).min(axis=1)
+    risk = float(objective.row_weights(gauge.labels, gauge.mass) @ risks)
+    return msgspec.structs.replace(
+        point, cutoff=_CUTOFF * risk, review_cutoff=_REVIEW_CUTOFF * risk
     )
 
 

@@ -32,4 +32,5 @@ def fit(
     if method == "thresholds":
         own = [start for start in starts if isinstance(start, PerNodePoint)]
         return best_thresholds(rows, objective, budget=budget, starts=own, seed=seed, prove=prove)
-    return expected_cost(rows, objective, budget=budget, starts=starts)
+    point = expected_cost(rows, objective, budget=budget)
+    return Found(point, objective.loss(rows.labels, rows.mass, rows.route(point)))
