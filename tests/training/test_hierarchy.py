@@ -299,7 +299,7 @@ def test_a_proposed_tree_stays_small_for_many_classes():
     dataset = table(np.random.default_rng(0).normal(size=(900, 3)), np.arange(900) % 300)
     root = propose_tree(dataset)
     assert sorted(leaves_under(root)) == sorted(dataset.classes)
-    assert len(list(nodes_under(root))) < 64
+    assert len(list(nodes_under(root))) <= 7
 
 
 def test_what_the_server_imports_leaves_scikit_learn_out():

@@ -14,20 +14,27 @@ from sortline.scoring.supplied import Supplied, floor_for
 from sortline.training.choosing import choose_parameters
 from sortline.training.examples import Examples
 from sortline.training.fitting import fit_scorer, in_parallel, parameters_of
+from sortline.training.folds import thin
 from sortline.training.imported import check_direction, imported_scorer
 from sortline.training.plan import Plan
 from sortline.training.spec import (
     Branch,
     Fitted,
     Gaussian,
+    Knn,
     Onnx,
     Parzen,
     ScorerSpec,
+    Svm,
     Scores,
     leaves_under,
 )
 
 Served = TypeVar("Served", bound=Scorer)
+
+MOST_KEPT_ROWS = 30_000
+"""A model that keeps rows is fitted on a sample this large. Its time to train grows with the square
+of their number, and its time to serve with their number."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,12 +92,16 @@ def _fitted_node(
         ways = ways[1:]  # A detector trains on its accepted classes alone.
     labels = _branches(plan.training, ways)
     own = np.flatnonzero(labels >= 0)
+    if isinstance(spec, Svm | Knn | Parzen):
+        own = own[thin(labels[own], MOST_KEPT_ROWS, np.random.default_rng(seed))]
     values = plan.training.values[np.ix_(own, columns)]
     examples = Examples.scaled_for(spec, values, labels[own], len(ways), plan.groups[own])
     chosen = choose_parameters(spec, examples, seed=seed)
 
     def fit(rows: Ints) -> AnyScorer:
-        return fit_scorer(chosen, examples.take(np.flatnonzero(np.isin(own, rows))), seed=seed)
+        kept = np.flatnonzero(np.isin(own, rows))
+        # A node with one distinct row a class can have them all in a fold, and nothing else to fit.
+        return fit_scorer(chosen, examples.take(kept) if len(kept) else examples, seed=seed)
 
     scorer, soft = cross_fit(plan, columns, fit)
     return TrainedNode(scorer, soft, parameters_of(chosen) | {"rows": len(examples)})

@@ -14,7 +14,7 @@ from sortline.training.spec import Branch, ClassifierNode, Ldc, Logistic, NodeSp
 
 _MOST_ROWS = 10_000
 _MOST_FEATURES = 512
-_MOST_LEVELS = 6
+_MOST_LEVELS = 3  # Deeper trees read more features a row, and gave no better probabilities.
 _SHRINKAGE = 0.05
 _FEW_ROWS = 60  # Too few to choose an SVM's two parameters on.
 _MANY_ROWS = 200_000
@@ -25,7 +25,7 @@ Cluster = int | tuple["Cluster", "Cluster"]
 def propose_tree(dataset: Dataset) -> NodeSpec:
     """Ward's clustering of the class means, at distances that say how easily two are confused.
 
-    Nodes have two branches, except that one on the sixth level takes all the classes under it.
+    Nodes have two branches, except that one on the third level takes all the classes under it.
     """
     counts = {name: rows for name, rows in dataset.class_counts().items() if rows}
     if len(counts) < 2:
