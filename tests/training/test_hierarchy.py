@@ -1,7 +1,10 @@
 """Training hierarchies: the tree that comes out, and where its tuning rows come from."""
 
+import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -69,6 +72,14 @@ def test_the_fruit_tree_has_the_papers_shape():
 def test_the_demos_train():
     for _, dataset, spec in demo_models():
         assert len(train(spec, dataset).rows) == len(dataset)
+
+
+def test_the_manuals_examples_train():
+    page = (Path(__file__).parents[2] / "docs/models.md").read_text(encoding="utf-8")
+    examples = [json.loads(block) for block in re.findall(r"```json(.*?)```", page, re.DOTALL)]
+    assert examples[0]["hierarchy"] == FRUIT_SPEC.hierarchy.model_dump(exclude_unset=True)
+    for example in examples:
+        assert len(train(ModelSpec(hierarchy=example["hierarchy"]), some_fruit()).rows) == 240
 
 
 def test_features_are_those_in_use_and_keep_an_earlier_order():

@@ -44,7 +44,7 @@ def grids(spec: Fitted, examples: Examples) -> dict[str, Axis]:
         },
         "knn": {"k": Axis((*range(1, 16), 19, 25, 33, 45), 7)},
         "random_forest": {"min_leaf": Axis((1, 3, 10), 1)},
-        "gradient_boosting": {"depth": Axis((1, 2, 3, 5, 7), 3)},
+        "gradient_boosting": {"depth": Axis((2, 3, 5), 3)},
         "parzen": {"width": Axis([2.0 ** (power / 4) for power in range(-24, 7)], 0.5)},
     }[spec.type]
 
