@@ -13,9 +13,10 @@ from sortline.arrays import Floats, Ints
 from sortline.dataset import Dataset
 from sortline.schema import Answer
 
-_N2_ROWS = 20_000
-"""Past this many rows N2 sums over a sample, against all rows, so that time stays linear."""
+_EXACT_ROWS = 20_000
+"""Past this many rows N2 sums over a sample, and N4 has fewer points, so that time stays linear."""
 _N4_POINTS = 5_000
+_LEAST_EFFORT = 0.1
 _BLOCK_CELLS = 2**19
 _RESOLUTION = 1e-12
 """Squared distances and variances below this are rounding noise."""
@@ -56,6 +57,7 @@ class _SortedRows:
         halves = values / 2 - values.min(axis=0) / 2
         spans = halves.max(axis=0)
         self.values = halves / np.where(spans > 0, spans, 1.0)
+        self.effort = min(1.0, max(_EXACT_ROWS / len(values), _LEAST_EFFORT))
         self.counts = counts
         self.starts = np.cumsum(counts) - counts
         self.labels = np.repeat(np.arange(len(counts)), counts)
@@ -90,7 +92,7 @@ def _fisher_ratios(rows: _SortedRows) -> Floats:
 
 def _distance_ratios(rows: _SortedRows, rng: np.random.Generator) -> Floats:
     """Eq. 6 for each class against the rest. A row that is alone on its side is left out."""
-    asked = rng.permutation(len(rows.values))[:_N2_ROWS]
+    asked = rng.permutation(len(rows.values))[: round(_EXACT_ROWS * rows.effort)]
     within, between = np.zeros((2, len(rows.counts)))
     for block, to_class in rows.nearest(rows.values[asked], asked):
         own = rows.labels[asked[block], None] == np.arange(len(rows.counts))
@@ -107,7 +109,7 @@ def _nonlinearities(rows: _SortedRows, rng: np.random.Generator) -> Floats:
 
     Each feature of a point has its own place between the two rows. A tie is half an error.
     """
-    each = np.ceil(_N4_POINTS * rows.counts / len(rows.values)).astype(np.int64)
+    each = np.ceil(_N4_POINTS * rows.effort * rows.counts / len(rows.values)).astype(np.int64)
     problems = np.repeat(np.arange(len(each)), 2 * each)
     inside = np.arange(len(problems)) % 2 == 0
     start, count = rows.starts[problems], rows.counts[problems]
