@@ -62,4 +62,4 @@ def _label_column(table: Table, block: Block, name: str) -> list[int]:
 
 def _holds_words(cells: Cells) -> bool:
     head = cells[:_HINT_ROWS]
-    return bool((matching(as_text(head), ANY_NUMBER) | is_missing(head)).mean() < 0.5)
+    return bool((matching(as_text(head), ANY_NUMBER) | is_missing(head)).mean() <= 0.5)

@@ -75,7 +75,7 @@ def whole_lines(text: TextIO, longest: int) -> Iterator[str]:
                     "one row a line."
                 )
             if "\0" in chunk:
-                raise _not_text(text.encoding)
+                raise _not_text("plain")
             yield chunk.removeprefix("\ufeff") + ("" if chunk.endswith("\n") else "\n")
 
 
