@@ -1,0 +1,52 @@
+// Calls to the service's public API. The operator's key lives as long as the browser tab.
+
+const KEY = "sortline-key";
+const READ_TIMEOUT_MS = 60_000;
+
+export const hasKey = () => sessionStorage.getItem(KEY) !== null;
+export const keepKey = (key) => sessionStorage.setItem(KEY, key);
+export const forgetKey = () => sessionStorage.removeItem(KEY);
+
+/** A refusal, with the fields of its problem document. Status 0 stands for no answer. */
+export class Problem extends Error {
+  constructor(fields) {
+    super(fields.detail);
+    Object.assign(this, fields);
+  }
+}
+
+/** A template tag that keeps each name within its own segment of the URL. */
+export const path = (parts, ...names) => String.raw(parts, ...names.map(encodeURIComponent));
+
+async function call(method, url, body) {
+  const isJson = body !== undefined && !(body instanceof Blob);
+  const response = await fetch(`/v1${url}`, {
+    method,
+    body: isJson ? JSON.stringify(body) : body,
+    headers: {
+      ...(isJson && { "Content-Type": "application/json" }),
+      ...(hasKey() && { Authorization: `Bearer ${sessionStorage.getItem(KEY)}` }),
+    },
+    signal: method === "GET" ? AbortSignal.timeout(READ_TIMEOUT_MS) : null,
+  }).catch(() => {
+    throw new Problem({ status: 0, detail: "The service does not answer. Check that it is running." });
+  });
+  if (response.ok) return response.status === 204 ? null : response.json();
+  // A proxy in front of the service may answer with a page of its own.
+  const fields = await response.json().catch(() => ({}));
+  throw new Problem({ detail: `The request failed with status ${response.status}.`, ...fields, status: response.status });
+}
+
+export const get = (url) => call("GET", url);
+export const post = (url, body) => call("POST", url, body);
+export const put = (url, body) => call("PUT", url, body);
+export const remove = (url) => call("DELETE", url);
+
+/** Some rows of the data set that trained a version, in its feature order; null if that is gone. */
+export async function sampleFor(version, limit) {
+  const { dataset } = version.specification;
+  if (!(await get("/datasets")).some(({ name }) => name === dataset)) return null;
+  const { columns, rows, labels } = await get(path`/datasets/${dataset}/rows?limit=${limit}`);
+  const order = version.features.map((feature) => columns.indexOf(feature));
+  return order.includes(-1) ? null : { labels, rows: rows.map((row) => order.map((at) => row[at])) };
+}

@@ -1,0 +1,54 @@
+// Numbers, times and names as the operator reads and types them.
+
+const NONE = "–";
+const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+const brief = new Intl.NumberFormat("en", { maximumSignificantDigits: 4, signDisplay: "negative" });
+const clock = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "medium" });
+
+export const count = (value) => whole.format(value);
+export const amount = (value) => (value == null ? NONE : brief.format(value));
+export const moment = (text) => clock.format(new Date(text));
+export const counted = (value, noun, plural = `${noun}s`) => `${count(value)} ${value === 1 ? noun : plural}`;
+export const sum = (values) => values.reduce((total, value) => total + value, 0);
+
+/** Only none reads as 0%, and only all as 100%. */
+export function percent(share, decimals = 1) {
+  if (share == null) return NONE;
+  const text = (100 * share).toFixed(decimals);
+  const step = 10 ** -decimals;
+  if (Number(text) === 0 && share > 1e-12) return `<${step.toFixed(decimals)}%`;
+  if (Number(text) === 100 && share < 1 - 1e-12) return `>${(100 - step).toFixed(decimals)}%`;
+  return `${text}%`;
+}
+
+/** A number as the text of an input field. */
+export const typed = (value, digits = 6) => String(Number(value.toPrecision(digits)));
+
+/** The number in an input field, or NaN. A comma is refused: 1,000 could be one or a thousand. */
+export function parse(text) {
+  const value = /^\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i.test(text) ? Number(text) : NaN;
+  return Number.isFinite(value) ? value : NaN;
+}
+
+/** A lookup that a class named `constructor` cannot fool. */
+export const own = (record, name) => (Object.hasOwn(record, name) ? record[name] : undefined);
+
+export const METHODS = {
+  auto: "Automatic",
+  thresholds: "Best thresholds",
+  expected_cost: "Expected cost",
+  greedy: "Greedy search",
+};
+
+export const limitValue = (measure, value) => (measure === "tvf" ? amount(value) : `${typed(100 * value)}%`);
+
+export function limitText({ measure, of, as, min, max }) {
+  const name = measure === "tvf" ? "TVF" : measure;
+  const subject = as != null ? `${of} sent to ${as}` : of != null ? `${name} of ${of}` : name;
+  return `${subject} ${min != null ? "≥" : "≤"} ${limitValue(measure, min ?? max)}`;
+}
+
+// Okabe and Ito's colours, which stay apart under colour blindness; then a wheel of hues.
+const COLOURS = ["#009e73", "#e69f00", "#0072b2", "#cc79a7", "#d55e00", "#56b4e9", "#7a5cc6"];
+
+export const classColour = (at) => COLOURS[at] ?? `hsl(${(at * 137) % 360}, 55%, 46%)`;

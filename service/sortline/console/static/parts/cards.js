@@ -1,0 +1,49 @@
+// The pieces that every view is laid out from.
+
+import { saveCsv } from "../csv.js";
+import { classColour } from "../format.js";
+import { html } from "../ui.js";
+
+export const Card = ({ title, hint, tools, children, kind = "", ...rest }) => html`
+  <section class="card ${kind}" aria-label=${title} ...${rest}>
+    <header><h2>${title}</h2><div class="tools">${tools}</div></header>
+    ${hint && html`<p class="hint">${hint}</p>`}
+    ${children}
+  </section>`;
+
+export const Figure = ({ title, value, aside, children }) => html`
+  <div class="figure" role="group" aria-label=${title}>
+    <h3>${title}</h3>
+    <p><b>${value}</b>${aside}</p>
+    <small>${children}</small>
+  </div>`;
+
+export const Name = ({ children }) => html`<bdi class="name" title=${children}>${children}</bdi>`;
+
+export const ClassName = ({ name, at }) => html`
+  <span class="class"><i style=${{ background: classColour(at) }} /><${Name}>${name}<//></span>`;
+
+/** A share of 1 as a bar, with an optional second share as a mark on it. */
+export const Meter = ({ share, mark, colour }) => html`
+  <span class="meter" aria-hidden="true">
+    <i style=${{ width: `${100 * (share || 0)}%`, background: colour }} />
+    ${mark != null && html`<b style=${{ left: `${100 * mark}%` }} />`}
+  </span>`;
+
+/** A table. `columns` are the headings, and the children are its rows. */
+export const Table = ({ columns, kind = "", children }) => html`
+  <table class="list ${kind}">
+    <thead><tr>${columns.map((column) => html`<th scope="col">${column}</th>`)}</tr></thead>
+    <tbody>${children}</tbody>
+  </table>`;
+
+export const Export = ({ name, rows, disabled }) => html`
+  <button class="quiet" disabled=${disabled} onClick=${() => saveCsv(name, rows())}>Export CSV</button>`;
+
+/** How far a value lies from the active point's. `better` is the sign of a good change. */
+export function Change({ value, from, better, show }) {
+  if (value == null || from == null || Math.abs(value - from) < 1e-9) return null;
+  const sign = Math.sign(value - from);
+  const tone = better ? (sign === better ? "good" : "bad") : "";
+  return html`<span class="change ${tone}">${sign > 0 ? "+" : "−"}${show(Math.abs(value - from))}</span>`;
+}

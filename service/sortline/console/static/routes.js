@@ -1,0 +1,29 @@
+// The page's address: #/train, or #/models/NAME/VIEW with an optional /VERSION.
+
+import { path } from "./api.js";
+import { useEffect, useState } from "./ui.js";
+
+export const TRAIN = "#/train";
+
+export const linkTo = (model, view, version) => path`#/models/${model}/${view}` + (version ? `/${version}` : "");
+
+function read() {
+  const [, section, model, view, version] = location.hash.split("/");
+  if (section === "train") return { train: true };
+  try {
+    return { model: model && decodeURIComponent(model), view, version: Number(version) };
+  } catch {
+    return { model };
+  }
+}
+
+export function useRoute() {
+  const [route, setRoute] = useState(read);
+  useEffect(() => {
+    const follow = () => setRoute(read());
+    addEventListener("hashchange", follow);
+    follow();
+    return () => removeEventListener("hashchange", follow);
+  }, []);
+  return route;
+}

@@ -1,0 +1,26 @@
+// A table with true classes down and decisions across, for costs and for the confusion matrix.
+
+import { ClassName, Name } from "../parts/cards.js";
+import { html } from "../ui.js";
+
+/** `cell(down, across)` gives a td. With `rejects`, a last column stands for rejected rows. */
+export const Matrix = ({ classes, rejects, cell, ...rest }) => html`
+  <div class="matrix" ...${rest}>
+    <table style=${{ "--columns": classes.length + Number(rejects) }}>
+      <thead>
+        <tr>
+          <td class="corner">true ↓ sent to →</td>
+          ${classes.map((name) => html`<th scope="col"><${Name}>${name}<//></th>`)}
+          ${rejects && html`<th scope="col"><em>reject</em></th>`}
+        </tr>
+      </thead>
+      <tbody>
+        ${classes.map((name, down) => html`
+          <tr>
+            <th scope="row"><${ClassName} name=${name} at=${down} /></th>
+            ${classes.map((_, across) => cell(down, across))}
+            ${rejects && cell(down, classes.length)}
+          </tr>`)}
+      </tbody>
+    </table>
+  </div>`;
