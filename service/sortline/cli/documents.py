@@ -54,8 +54,11 @@ def as_yaml(document: dict[str, Any]) -> Verbatim:
     import yaml
 
     printable = json.dumps(document, ensure_ascii=False).isprintable()
+    short_first = dict(sorted(document.items(), key=lambda field: isinstance(field[1], dict)))
     return Verbatim(
-        yaml.safe_dump(document, sort_keys=False, allow_unicode=printable, default_flow_style=None)
+        yaml.safe_dump(
+            short_first, sort_keys=False, allow_unicode=printable, default_flow_style=None
+        )
     )
 
 

@@ -55,7 +55,7 @@ def build_request(session: Session, model: str, goal: Goal) -> Fields:
     base = session.get("models", model, "operating-points", base_id)
     drop = [*_DROPPED] if goal.fresh else goal.drop or []
     if unknown := [name for name in drop if name not in _DROPPED]:
-        raise InvalidInput(f"--drop: {unknown[0]!r} cannot be dropped. {suggest('', _DROPPED)}")
+        raise InvalidInput(f"--drop: there is no {unknown[0]!r}. {suggest(unknown[0], _DROPPED)}")
     kept = {} if goal.fresh else dict(base["request"])
     for name in drop:
         kept.pop(name, None)

@@ -98,7 +98,7 @@ def _versions(versions: Json) -> Iterator[Block]:
                 each["specification"]["dataset"],
                 len(each["nodes"]),
                 len(each["features"]),
-                each["refreshed_from"],
+                each["origin"]["refreshed_from"],
                 each["operating_point"],
                 moment(each["created_at"]),
             ]

@@ -58,6 +58,8 @@ def curve(traced: Json) -> Iterator[Block]:
         empty="No point meets these limits.",
     )
     yield f"Measured on the tuning rows, with the method {traced['method']}."
+    if traced["confidence"] is None:
+        yield "These limits are not certified. `tune` certifies them, which takes a margin."
 
 
 def given_costs(request: Json) -> list[tuple[str, str, float]]:

@@ -51,9 +51,11 @@ def quickstart(
 def _quickstart(made: Json) -> Iterator[Block]:
     yield from dataset_summary(made["dataset"])
     name = made["version"]["name"]
-    yield f"To change this tree, save it as tree.yaml and run `sortline train {name} tree.yaml`."
-    yield as_yaml(made["specification"])
     yield from model_views.new_version(made["version"])
+    yield "The specification that trained it:"
+    yield as_yaml(made["specification"])
+    yield f"To change this tree, save it with `sortline show spec {name} > tree.yaml`, edit it,"
+    yield f"and run `sortline train {name} tree.yaml`."
 
 
 def propose(session: Session, dataset: Dataset) -> None:

@@ -1,0 +1,107 @@
+"""Exit codes and messages, with a scripted service for what a real one will not do on cue."""
+
+import json
+import socket
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+JOB = {"id": "j1", "state": "running", "progress": 0.5, "stage": "", "error": None, "result": None}
+
+
+@pytest.fixture
+def scripted(shell_for):
+    """Gives a shell whose service sends these answers in turn, and the requests that it got."""
+    script, requests = [], []
+
+    class Handler(BaseHTTPRequestHandler):
+        def answer(self):
+            requests.append((f"{self.command} {self.path}", self.headers["Authorization"]))
+            status, body = script.pop(0)
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write((body if isinstance(body, str) else json.dumps(body)).encode())
+
+        do_GET = do_POST = answer  # noqa: N815
+
+        def log_message(self, *_message):
+            pass
+
+    def shell(*answers):
+        script.extend(answers)
+        return shell_for(f"http://127.0.0.1:{service.server_port}"), requests
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as service:
+        threading.Thread(target=service.serve_forever, args=[0.01]).start()
+        yield shell
+        service.shutdown()
+
+
+@pytest.fixture
+def closed_url():
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{reserved.getsockname()[1]}"
+
+
+@pytest.mark.parametrize(
+    ("status", "code"), [(500, 1), (413, 3), (422, 3), (404, 4), (409, 5), (403, 7), (429, 8)]
+)
+def test_each_kind_of_refusal_has_its_code_and_stays_text(scripted, status, code):
+    sortline, _ = scripted((status, {"detail": "[red]\x1b[2J\nno"}))
+    assert sortline.error(code, "list", "models") == r"Error: [red]\x1b[2J\nno"
+
+
+@pytest.mark.parametrize(("status", "code"), [(200, 1), (502, 8)])
+def test_a_page_from_something_else_is_not_printed(scripted, status, code):
+    sortline, _ = scripted((status, "<html>"))
+    assert "SORTLINE_URL" in sortline.error(code, "list", "models")
+
+
+def test_the_key_goes_as_a_bearer_token_and_past_no_proxy(scripted, closed_url):
+    sortline, requests = scripted((401, {"detail": "No."}), (200, []))
+    assert "Set SORTLINE_API_KEY" in sortline.error(7, "list", "models")
+    proxies = {"http_proxy": closed_url, "no_proxy": None, "NO_PROXY": None}
+    assert sortline.json("list", "models", SORTLINE_API_KEY="secret\n", **proxies) == []
+    assert requests == [("GET /v1/models", None), ("GET /v1/models", "Bearer secret")]
+
+
+@pytest.mark.parametrize("name", ["..", "fruit/versions/1", "fruit?force=true", ""])
+def test_a_name_never_changes_the_route(scripted, name):
+    sortline, requests = scripted()
+    assert "is not a name" in sortline.error(3, "delete", "model", name)
+    assert not requests
+
+
+def test_a_wait_outlasts_an_outage_and_ends_with_the_jobs_error(scripted):
+    failed = JOB | {"state": "failed", "error": {"type": "InvalidInput", "detail": "No rows."}}
+    sortline, _ = scripted((200, JOB), (503, {"detail": "Later."}), (200, JOB), (200, failed))
+    assert sortline.error(3, "jobs", "wait", "j1") == "Error: No rows."
+
+
+def test_a_cancelled_job_is_a_failure_to_whoever_waits(scripted):
+    job = JOB | {"state": "cancelled", "kind": "train", "model": "m", "created_at": "2027-01-02"}
+    sortline, requests = scripted((200, job), (200, job))
+    assert "cancelled" in sortline("jobs", "cancel", "j1").stdout
+    assert "was cancelled" in sortline.error(5, "jobs", "wait", "j1")
+    assert requests[0][0] == "POST /v1/jobs/j1/cancel"
+
+
+def test_no_service_no_url_and_no_file(shell_for, closed_url, tmp_path):
+    sortline = shell_for(closed_url.replace("//", "//user:secret@"))
+    assert f"No answer from {closed_url}" in sortline.error(8, "list", "models")
+    assert "http://HOST:PORT" in sortline.error(3, "list", "models", "--url", "nowhere")
+    assert "cannot be read" in sortline.error(3, "upload", tmp_path / "absent.csv")
+    sortline("tune", "--no-such-option", code=2)
+
+
+def test_help_imports_nothing_slow():
+    command = [sys.executable, "-X", "importtime", "-m", "sortline", "--help"]
+    run = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert run.stdout.startswith("Usage: sortline")
+    imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"httpx", "numpy", "pydantic", "rich", "sqlalchemy", "yaml"}

@@ -1,0 +1,152 @@
+import pytest
+
+from tests.servers import ok
+
+PURITY = {"measure": "purity", "of": "apple", "min": 0.9}
+ERROR = {"measure": "error", "max": 0.3}
+LANES = {"sweet": ["apple", "banana"], "other": ["lemon", "outlier", None]}
+PRIORS = {"apple": 5, "banana": 3, "lemon": 2, "outlier": 1}
+QUICK = ("--method", "expected_cost")
+
+
+@pytest.fixture
+def guarded(http, fruit):
+    """A model whose active point has one of every setting."""
+    request = {
+        "costs": {"banana": {"lemon": 5}},
+        "limits": [PURITY],
+        "lanes": LANES,
+        "priors": PRIORS,
+        "reject_cost": 0.5,
+        "confidence": None,
+        "method": "expected_cost",
+        "activate": True,
+    }
+    ok(http.post(f"/v1/models/{fruit}/operating-points", json=request))
+    return fruit
+
+
+def test_every_option_reaches_the_service(sortline, http, fruit, tmp_path):
+    sheet = tmp_path / "costs.csv"
+    sheet.write_text(";apple;banana\napple;2;1,5\nbanana;4;0\n")
+    words = (
+        "--cost banana:apple=6 --diagonal gain --tvf-price 0.001 --confidence none "
+        "--lane sweet=apple,banana --lane other=lemon --lane other=outlier --reject-lane other "
+        "--min purity:apple=90% --max confusion:banana:lemon=0.2 --time-limit 2 --activate"
+    ).split()
+    for option in ("--prior", "--reject-cost"):
+        words += [word for name, x in PRIORS.items() for word in (option, f"{name}={x}")]
+    point = sortline.json("tune", fruit, "--cost-sheet", sheet, *QUICK, *words)
+    assert ok(http.get(f"/v1/models/{fruit}/active")) == point
+    assert point["request"] == {
+        "costs": {"apple": {"apple": 2, "banana": 1.5}, "banana": {"apple": 6, "banana": 0}},
+        "diagonal": "gain",
+        "reject_cost": PRIORS,
+        "tvf_price": 0.001,
+        "priors": PRIORS,
+        "lanes": LANES,
+        "limits": [PURITY, {"measure": "confusion", "of": "banana", "as": "lemon", "max": 0.2}],
+        "confidence": None,
+        "method": "expected_cost",
+        "time_limit": 2,
+    }
+    shown = sortline("show", "point", fruit).stdout
+    for part in ("banana:apple=6", "other=lemon,outlier,(rejects)", "purity:apple >= 90%"):
+        assert part in shown
+    assert f"{point['tuning']['feed']['lanes']['sweet']['yield']:.2%}" in shown
+
+
+def test_a_new_cost_limit_or_lane_keeps_all_that_the_active_point_has(sortline, http, guarded):
+    before = ok(http.get(f"/v1/models/{guarded}/active"))["request"]
+    lanes = ("--lane", "sweet=apple", "--lane", "other=banana,lemon,outlier")
+    point = sortline.json("tune", guarded, "--cost", "banana:apple=2", "--max", "error=30%", *lanes)
+    assert not point["active"]
+    assert point["request"] == before | {
+        "costs": {"banana": {"lemon": 5, "apple": 2}},
+        "limits": [PURITY, ERROR],
+        "lanes": {"sweet": ["apple"], "other": ["banana", "lemon", "outlier", None]},
+    }
+
+
+def test_a_request_file_replaces_only_the_limit_that_it_names(sortline, guarded, tmp_path):
+    file = tmp_path / "request.yaml"
+    file.write_text("limits: [{measure: purity, of: apple, min: 0.8}]\ntvf_price: 1")
+    options = ("--request", file, "--max", "error=0.3", "--tvf-price", "0", "--preview")
+    request = sortline.json("tune", guarded, *options)["request"]
+    assert request["limits"] == [PURITY | {"min": 0.8}, ERROR]
+    assert (request["tvf_price"], request["lanes"]) == (0, LANES)
+
+
+def test_what_is_dropped_goes_alone_and_is_named(sortline, guarded):
+    drops = ("--drop", "limits", "--drop", "costs", "--cost", "lemon:apple=3")
+    result = sortline("tune", guarded, *drops, "--activate")
+    assert "limit purity:apple >= 90%." in result.stderr
+    request = sortline.json("show", "point", guarded)["request"]
+    assert (request["limits"], request["costs"]) == ([], {"lemon": {"apple": 3}})
+    assert (request["lanes"], request["priors"], request["reject_cost"]) == (LANES, PRIORS, 0.5)
+
+
+def test_a_fresh_start_names_everything_that_it_leaves_behind(sortline, guarded):
+    result = sortline("tune", guarded, "--fresh", *QUICK, "--activate")
+    assert "limit purity:apple >= 90%; costs; lanes; reject cost; priors." in result.stderr
+    request = sortline.json("show", "point", guarded)["request"]
+    assert {name for name, value in request.items() if value} == {"method"}
+
+
+@pytest.mark.parametrize("start", [(), ("--fresh",)])
+def test_a_cascade_never_loses_its_rejects_by_default(sortline, start):
+    assert "--reject-cost" in sortline.error(3, "tune", "breast-cancer", "--preview", *start)
+
+
+def test_a_preview_and_a_curve_store_nothing(sortline, fruit):
+    shown = sortline("tune", fruit, "--cost", "banana:lemon=5", *QUICK, "--preview").stdout
+    assert "active purity" in shown
+    curve = sortline("curve", fruit, "purity_yield", "--of", "lemon", "--points", 2, *QUICK).stdout
+    assert curve.split()[:6] == ["yield", "of", "lemon", "purity", "of", "lemon"]
+    assert len(sortline.json("points", fruit)) == 1
+
+
+def test_a_limit_out_of_reach_has_its_own_exit_code_and_the_details(sortline, fruit):
+    error = sortline.json("tune", fruit, "--max", "error=0.0001%", *QUICK, "--activate", code=6)
+    assert (error["error"], error["limit"]["measure"]) == ("UnmetLimit", "error")
+    assert error["rows_needed"] or error["best_reachable"]
+    assert len(sortline.json("history", fruit)) == 1
+
+
+def test_activation_rollback_and_history(sortline, http, fruit):
+    first = ok(http.get(f"/v1/models/{fruit}"))["operating_point"]
+    assert "nothing to roll back" in sortline.error(5, "rollback", fruit)
+    new = sortline.json("tune", fruit, "--cost", "banana:lemon=9", *QUICK)["id"]
+    evaluated = sortline.json("evaluate", fruit, "fruit", "--point", new)
+    assert sortline.json("activate", fruit, new)["previous"] == first
+    assert evaluated == ok(http.post(f"/v1/models/{fruit}/evaluations", json={"dataset": "fruit"}))
+    assert "serving" in sortline.error(5, "delete", "point", fruit, new)
+    assert f"what point {new} has: costs" in sortline("rollback", fruit).stderr
+    history = sortline("history", fruit).stdout.splitlines()[2:]
+    assert [line.split()[2] for line in history] == [first, new, first]
+    sortline("delete", "point", fruit, new)
+    [listed] = sortline("points", fruit).stdout.splitlines()[2:]
+    assert listed.split()[:2] == [first, "active"]
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--cost banana=5", "TRUE:DECISION"),
+        ("--cost banana:lemon=nan", "not a number"),
+        ("--cost banana:lemon=1 --cost banana:lemon=2", "given twice"),
+        ("--cost banan:lemon=5", "Did you mean 'banana'?"),
+        ("--cost apple:apple=1", "--diagonal"),
+        ("--min purity:apple", "purity:CLASS=98%"),
+        ("--min purity:apple=98", "divide by 100"),
+        ("--lane apple", "LANE=CLASS"),
+        ("--reject-lane waste", "needs lanes"),
+        ("--drop limit", "Did you mean 'limits'?"),
+        ("--fresh --based-on active", "just one"),
+        ("--sheet costs", "--cost-sheet"),
+        ("--activate", "just one"),
+        ("--tvf-price nan", "tvf_price"),
+    ],
+)
+def test_a_mistake_is_named(sortline, words, cause):
+    assert cause in sortline.error(3, "tune", "fruit", "--preview", *words.split())
