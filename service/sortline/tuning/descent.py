@@ -10,7 +10,7 @@ from itertools import cycle
 import numpy as np
 
 from sortline.arrays import Floats, Ints
-from sortline.compiled import kernel
+from sortline.compiled import inline, kernel
 from sortline.tuning.cuts import Cuts, Ranks
 from sortline.tuning.objective import Objective
 from sortline.tuning.rows import TuningRows
@@ -73,17 +73,19 @@ def _move_cuts(tariff: Tariff, setting: Setting, node: int, rows: Ints, meter: M
     """Set a node's threshold and gate to their best pair, in place. Says if either moved."""
     switches = tariff.switches
     place = switches.places[node]
-    lowest, highest = switches.bounds[place.top]
+    lowest, highest = switches.bounds[place.top].tolist()
     if lowest == highest:
         return False
     band = place.gate is not None and switches.tree.nodes[node].two_way
-    exits = place.exits[[0, 2, 1]] if band else switches.exits[place.top, :2]
+    exits = place.exits.take((0, 2, 1)) if band else switches.exits[place.top, :2]
     costs = tariff.costs(setting, rows, exits)
-    best = _best_cuts(switches.cuts[node].ranks[rows], costs, highest, switches.own.cuts[place.top])
+    best = _best_cuts(
+        switches.cuts[node].ranks.take(rows), costs, highest, switches.own.cuts[place.top]
+    )
     meter.work += costs.size + highest // 4
-    meter.evaluations += int((highest + 1) * (highest + 2) // 2 if band else highest + 1)
+    meter.evaluations += (highest + 1) * (highest + 2) // 2 if band else highest + 1
     span = slice(place.top, place.top + 1 + band)
-    moved = tuple(setting.cuts[span]) != best[: 1 + band]
+    moved = tuple(setting.cuts[span].tolist()) != best[: 1 + band]
     setting.cuts[span] = best[: 1 + band]
     return moved
 
@@ -129,6 +131,11 @@ def _best_weight(soft: Floats, costs: Ints, weights: Floats, branch: int, meter:
     return -cuts.threshold(cut)
 
 
+@inline
+def _stray(threshold: int, gate: int, own: int) -> int:
+    return 2 * (threshold - gate) + abs(threshold - own) + abs(gate - own)
+
+
 @kernel("UniTuple(i8, 2)(i4[::1], i8[:, ::1], i8, i8)")
 def _best_cuts(ranks: Ranks, costs: Ints, last: int, own: int) -> tuple[int, int]:
     """The best threshold and gate, given each row's costs when low, unsure (if it can be) and high.
@@ -137,21 +144,20 @@ def _best_cuts(ranks: Ranks, costs: Ints, last: int, own: int) -> tuple[int, int
     running minimum covers every pair. Ties go to the narrowest band, then to the nearest to `own`.
     """
     band = len(costs) == 3
-    steps = np.zeros((2, last + 1), np.int64)
-    for at in range(len(ranks)):
-        steps[0, ranks[at] + 1] += costs[-2, at] - costs[-1, at]
-        if band:
-            steps[1, ranks[at] + 1] += costs[0, at] - costs[1, at]
+    steps = np.zeros((len(costs) - 1, last + 1), np.int64)
+    for way in range(len(steps)):
+        for at in range(len(ranks)):
+            steps[way, ranks[at] + 1] += costs[way, at] - costs[way + 1, at]
     upper = lower = gate = best = best_gate = gate_loss = least = 0
-    gate_far, nearest = own, 2 * own
     for cut in range(1, last + 1):
-        upper += steps[0, cut]
-        lower += steps[1, cut]
+        upper += steps[len(steps) - 1, cut]
+        lower += steps[0, cut] if band else 0
         if lower <= gate_loss:
-            gate, gate_loss, gate_far = cut, lower, abs(cut - own) - 2 * cut
-        loss, far = upper + gate_loss, abs(cut - own) + 2 * cut + gate_far
-        if loss < least or (loss == least and far < nearest):
-            best, best_gate, least, nearest = cut, gate, loss, far
+            gate, gate_loss = cut, lower
+        if upper + gate_loss <= least and (
+            upper + gate_loss < least or _stray(cut, gate, own) < _stray(best, best_gate, own)
+        ):
+            best, best_gate, least = cut, gate, upper + gate_loss
     return best, best_gate
 
 

@@ -12,7 +12,7 @@ from sortline.tuning.cuts import Ranks
 from sortline.tuning.descent import descend, priced
 from sortline.tuning.objective import Objective
 from sortline.tuning.rows import TuningRows
-from sortline.tuning.sampling import on_time
+from sortline.tuning.sampling import loss_at, on_time
 from sortline.tuning.search import Budget, Found, Meter
 from sortline.tuning.switches import WEIGHTED, Setting, pick
 from sortline.tuning.tariff import Tariff
@@ -22,6 +22,7 @@ STARTS = 2000
 """The paper's K."""
 _WEIGHT_VECTORS = 64
 _BLOCK = 256
+_MOST_BLOCKS = 128
 
 
 def greedy(rows: TuningRows, objective: Objective, *, budget: Budget, seed: int) -> Found:
@@ -31,7 +32,7 @@ def greedy(rows: TuningRows, objective: Objective, *, budget: Budget, seed: int)
         meter = Meter(allowed)
         tariff, _ = priced(some, objective, meter)
         point = tariff.switches.point(greedy_setting(tariff, meter, seed))
-        loss = objective.loss(some.labels, some.mass, some.route(point))
+        loss = loss_at(some, objective, point)
         return Found(point, loss, evaluations=meter.evaluations)
 
     return replace(on_time(search, rows, objective, budget, rivals=(), seed=seed), lower_bound=None)
@@ -46,8 +47,8 @@ def greedy_setting(tariff: Tariff, meter: Meter, seed: int) -> Setting:
 def _best_random(tariff: Tariff, meter: Meter, rng: np.random.Generator) -> Setting:
     """Step 2. Each start takes one of each node's ROC points at random.
 
-    All starts are tried on one block of rows after another, so a budget that runs out leaves them
-    compared on an even sample of the rows.
+    All starts are tried on one block of rows after another, each an even sample of all the rows.
+    It ends after 32,768 rows, which are plenty to choose a start by, or when the budget is spent.
     """
     switches = tariff.switches
     lowest, highest = switches.bounds.T
@@ -62,7 +63,7 @@ def _best_random(tariff: Tariff, meter: Meter, rng: np.random.Generator) -> Sett
 
     losses = np.zeros(STARTS)
     blocks = -(-len(tariff.labels) // _BLOCK)
-    for block in range(blocks):
+    for block in range(min(blocks, _MOST_BLOCKS)):
         rows = slice(block, None, blocks)
         soft = {node: np.ascontiguousarray(switches.soft[node][rows]) for node in switches.weighted}
         picks = [pick(soft[node], weights) for node, weights in vectors]

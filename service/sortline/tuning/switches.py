@@ -8,6 +8,7 @@ threshold switch if it has a gate.
 
 from bisect import bisect_left
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -72,7 +73,7 @@ class Switches:
             kept[may_reject] = _lay_out(rows, may_reject)
         return kept[may_reject]
 
-    @property
+    @cached_property
     def weighted(self) -> list[int]:
         """The nodes whose weights a search may move. A cascade's steps keep equal weights."""
         return [] if self.tree.is_cascade else list(self.own.log_weights)

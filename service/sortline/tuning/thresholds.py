@@ -12,13 +12,14 @@ from sortline.tuning.exact import Solved, solve
 from sortline.tuning.greedy import greedy_setting
 from sortline.tuning.objective import Objective
 from sortline.tuning.rows import TuningRows
-from sortline.tuning.sampling import on_time
+from sortline.tuning.sampling import loss_at, on_time
 from sortline.tuning.search import Budget, Found, Meter
 from sortline.tuning.switches import Setting
 from sortline.tuning.tariff import Tariff
 
-_FIRST_PASSES = 16
-"""Most small trees are proven within this many passes over the rows, and need nothing else."""
+_SMALL_TREE = 8
+_FIRST_PASSES = 256
+"""A tree of no more nodes is mostly proven within this many passes over the rows."""
 _GROUP_SIZES = (2, 3, 4)
 _GROUP_PASSES = 20
 
@@ -38,26 +39,25 @@ def best_thresholds(
     held detectors held. At equal loss the lower TVF wins, then the fewer wrong decisions, and
     then, node by node, the cut nearest the node's own decision.
 
-    With `prove=False` it only descends from those starts and the untuned point.
+    With `prove=False` it only descends, from the `starts` and from the nodes' own decisions.
     """
-    untuned = PerNodePoint.untuned(rows.tree)
-    points = [*(start for start in dict.fromkeys(starts) if start != untuned), untuned]
 
     def search(some: TuningRows, allowed: Budget) -> Found:
         meter = Meter(allowed)
         tariff, settings = priced(some, objective, meter)
-        settings += map(tariff.switches.setting, points)
+        settings += map(tariff.switches.setting, dict.fromkeys(starts))
         if prove:
             best, bound, finished = _search(tariff, settings, meter, seed)
         else:
             best, bound, finished = _descend_all(tariff, settings, meter), 0, False
         point = tariff.switches.point(best)
-        loss = objective.loss(some.labels, some.mass, some.route(point))
+        loss = loss_at(some, objective, point)
         return Found(
             point, loss, finished, loss if finished else min(loss, tariff.least_loss(bound))
         )
 
-    return on_time(search, rows, objective, budget, rivals=points, seed=seed)
+    rivals = [*starts, PerNodePoint.untuned(rows.tree)]
+    return on_time(search, rows, objective, budget, rivals=rivals, seed=seed)
 
 
 def _search(tariff: Tariff, settings: list[Setting], meter: Meter, seed: int) -> Solved:
@@ -65,14 +65,15 @@ def _search(tariff: Tariff, settings: list[Setting], meter: Meter, seed: int) ->
     switches = tariff.switches
     nodes, rows = range(len(switches.places)), np.arange(len(tariff.labels))
     bound = 0
-    if not switches.weighted:
-        with meter.limited(0.25):
-            first = solve(tariff, tariff.best(settings), nodes, rows, meter, passes=_FIRST_PASSES)
+    if len(nodes) <= _SMALL_TREE and not switches.weighted:
+        guess = tariff.best(settings or [switches.own])
+        with meter.limited(0.7):
+            first = solve(tariff, guess, nodes, rows, meter, passes=_FIRST_PASSES)
         if first.finished:
             return first._replace(setting=descend(tariff, first.setting, meter))
         settings, bound = [first.setting, *settings], first.bound
 
-    with meter.limited(0.5):
+    with meter.limited(0.4):
         best = _descend_all(tariff, settings, meter)
     best = tariff.best([best, greedy_setting(tariff, meter, seed)])
     with meter.limited(0.6):
@@ -89,12 +90,15 @@ def _search(tariff: Tariff, settings: list[Setting], meter: Meter, seed: int) ->
 
 
 def _descend_all(tariff: Tariff, settings: list[Setting], meter: Meter) -> Setting:
-    """The last setting, the untuned one, descends from the leaves up.
+    """The best descent, from each setting and from the nodes' own decisions.
 
-    From the top down, a parent would reject the rows that its children have yet to learn to handle.
+    The latter goes from the leaves up, or a parent would reject the rows that its children have yet
+    to learn to handle.
     """
-    descents = [descend(tariff, setting, meter) for setting in settings[:-1]]
-    return tariff.best([*descents, descend(tariff, settings[-1], meter, leaves_first=True)])
+    switches = tariff.switches
+    found = [descend(tariff, setting, meter) for setting in settings]
+    found.append(descend(tariff, switches.own, meter, leaves_first=True))
+    return tariff.best([*found, switches.setting(PerNodePoint.untuned(switches.tree))])
 
 
 def _solve_groups(tariff: Tariff, best: Setting, meter: Meter, rng: np.random.Generator) -> Setting:
