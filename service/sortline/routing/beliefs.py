@@ -24,6 +24,7 @@ _GUARDED = 0.05
 _LEAST_LIKELY = 1e-30
 _PARENT, _CHARGE, _COLUMN, _OTHERWISE, _GUARDS, _AFRESH = range(6)
 _CUTOFF, _REVIEW_CUTOFF, _PRICE = range(3)
+_PRIORS, _MIX = -2, -1
 
 
 class Plan(NamedTuple):
@@ -32,65 +33,77 @@ class Plan(NamedTuple):
     nodes: Ints
     right: Ints
     shares: Floats
+    """A row for each node, as `_branch_factors` has it, and then the priors and the mix."""
     floors: Floats
-    priors: Floats
-    mix: Floats
     regrets: Floats
-    """Each cost less the least of its true class, scaled so that the largest is 1."""
+    """(decisions, classes): each cost less the least of its true class, with the largest as 1."""
     terms: Floats
     """The cut-off, the review's cut-off and the price of TVF, on the same scale."""
 
+    @classmethod
+    def of(
+        cls, tree: Tree, priors: Floats, mix: Floats, floors: Floats, costs: Floats, terms: Floats
+    ) -> "Plan":
+        regrets = np.ascontiguousarray(costs.T - costs.min(axis=1))
+        unit = float(regrets.max()) or 1.0
+        shares = np.vstack([_branch_factors(tree, mix), priors, mix])
+        return cls(
+            _node_table(tree), tree.right_branch, shares, floors, regrets / unit, terms / unit
+        )
 
-def node_table(tree: Tree) -> Ints:
-    table = np.zeros((len(tree.nodes), 6), dtype=np.int64)
-    table[1:, _COLUMN] = np.cumsum([node.outputs for node in tree.nodes])[:-1]
+
+def _node_table(tree: Tree) -> Ints:
+    table = [[0, node.tvf, 0, -1, 0, index == 0] for index, node in enumerate(tree.nodes)]
+    column = sum(node.outputs for node in tree.nodes)
     for index, node in reversed(list(enumerate(tree.nodes))):
-        detector = node.role == "detector"
-        table[node.children, _PARENT] = index
-        table[index, _CHARGE] = node.tvf
-        table[index, _OTHERWISE] = node.branches[0] if detector else -1
-        table[index, _GUARDS] = detector or table[node.children, _GUARDS].any()
-        table[index, _AFRESH] = index == 0 or node.role == "step"
-    return table
+        row, column = table[index], column - node.outputs
+        row[_COLUMN] = column
+        row[_AFRESH] |= node.role == "step"
+        if node.role == "detector":
+            row[_OTHERWISE], row[_GUARDS] = node.branches[0], True
+        for child in node.children:
+            table[child][_PARENT] = index
+            row[_GUARDS] |= table[child][_GUARDS]
+    return np.array(table, dtype=np.int64)
 
 
-def branch_shares(tree: Tree, mix: Floats) -> Floats:
-    """(nodes, classes): the share of the node's rows that take the class's branch.
+def _branch_factors(tree: Tree, mix: Floats) -> Floats:
+    """(nodes, classes): 1 over the share of the node's rows that take the class's branch.
 
     It is 0 where the node says nothing: of other classes, or if all its rows took one branch.
     """
-    shares = np.zeros(tree.right_branch.shape)
-    for own, right in zip(shares, tree.right_branch, strict=True):
-        under = right >= 0
-        totals = np.bincount(right[under], mix[under])
-        if np.count_nonzero(totals) > 1:
-            own[under] = (totals / totals.sum())[right[under]]
-    return shares
+    right = tree.right_branch
+    widest = int(right.max()) + 2
+    cells = right + 1 + widest * np.arange(len(right))[:, None]
+    totals = np.bincount(cells.ravel(), (mix * (right >= 0)).ravel(), widest * len(right))
+    own, under = totals[cells], totals.reshape(-1, widest).sum(axis=1, keepdims=True)
+    factors: Floats = np.where((own > 0) & (own < under), under / np.maximum(own, _TIE), 0.0)
+    return factors
 
 
 class Walk(Routes):
-    """Routes with each row's `beliefs`, and the soft `outputs` of the nodes that `scored` it.
+    """Routes with each row's `beliefs`, and the soft `outputs` of the nodes that scored it.
 
     A wide node's outputs are kept less their highest, since only their differences have meaning.
     """
 
-    __slots__ = ("_state", "beliefs", "outputs")
+    __slots__ = ("_tables", "beliefs", "outputs")
 
-    def __init__(self, rows: int, classes: int, nodes: int, outputs: int) -> None:
+    def __init__(self, rows: int, plan: Plan, outputs: int) -> None:
         super().__init__(rows)
+        nodes, classes = plan.right.shape
         self.beliefs, self.outputs = np.empty((rows, classes)), np.empty((rows, outputs))
         scored = np.zeros((rows, nodes), dtype=np.bool_)
         settled = (self.outcomes, self.decided_by, self.tvf, self.confidences)
-        self._state = (self.beliefs, self.outputs, scored, *settled)
+        self._tables = (*plan, self.beliefs, self.outputs, scored, *settled)
 
-    def advance(self, stage: int, visit: Visit, plan: Plan) -> int:
+    def advance(self, stage: int, visit: Visit) -> int:
         """Take in one visit, and return the next stage at which a row waits, or -1."""
-        return _advance(stage, visit.rows, visit.soft, visit.probabilities, *plan, *self._state)
+        return _advance(stage, visit.rows, visit.soft, visit.probabilities, *self._tables)
 
-    def settle(self, rows: Ints, plan: Plan) -> None:
+    def settle(self, stage: int, rows: Ints) -> None:
         """Decide the rows whose review has ended."""
-        nothing = self.beliefs[:0]
-        _advance(2 * len(plan.nodes), rows, nothing, nothing, *plan, *self._state)
+        _advance(stage, rows, self.beliefs, self.beliefs, *self._tables)
 
 
 @inline
@@ -103,13 +116,12 @@ def _record(soft: Floats, outputs: Floats, column: int) -> None:
 
 
 @inline
-def _revise(belief: Floats, before: Floats, likely: Floats, right: Ints, shares: Floats) -> None:
+def _revise(belief: Floats, likely: Floats, right: Ints, factors: Floats) -> None:
     """Bayes' rule: a calibrated probability over its branch's share is a likelihood."""
     total = 0.0
     for label in range(len(belief)):
-        belief[label] = before[label]
-        if shares[label] > 0:
-            belief[label] *= max(likely[right[label]], _LEAST_LIKELY) / shares[label]
+        if factors[label] > 0:
+            belief[label] *= max(likely[right[label]], _LEAST_LIKELY) * factors[label]
         total += belief[label]
     scale = 1 / total
     for label in range(len(belief)):
@@ -126,14 +138,13 @@ def _turn_away(belief: Floats, right: Ints, otherwise: int) -> None:
 
 @inline
 def _cheapest(belief: Floats, regrets: Floats, risks: Floats) -> int:
-    for decision in range(len(risks)):
-        risks[decision] = 0.0
-    for label in range(len(belief)):
-        for decision in range(len(risks)):
-            risks[decision] += belief[label] * regrets[label, decision]
+    """The decision, leaving each one's expected regret in `risks`."""
     least = np.inf
     for decision in range(len(risks)):
-        least = min(least, risks[decision])
+        risk = 0.0
+        for label in range(len(belief)):
+            risk += belief[label] * regrets[decision, label]
+        risks[decision], least = risk, min(least, risk)
     best, likeliest = len(risks) - 1, -1.0
     for label in range(len(belief)):
         if risks[label] <= least + _TIE and belief[label] > likeliest:
@@ -142,43 +153,35 @@ def _cheapest(belief: Floats, regrets: Floats, risks: Floats) -> int:
 
 
 @inline
-def _stake(
-    belief: Floats, decision: int, right: Ints, mix: Floats, regrets: Floats, risks: Floats
-) -> float:
-    """What a flawless node would save: the value of perfect information on the classes under it.
-
-    Such a node names each of its classes as often as the mix has it, for rows of other classes too.
-    """
-    rest, under = risks[1], 0.0
-    for other in range(len(rest)):
-        rest[other] = risks[0, other]
+def _sum_under(right: Ints, belief: Floats, values: Floats) -> tuple[float, float]:
+    """The belief in a node's classes, and the sum of `values` that it weighs."""
+    reach, total = 0.0, 0.0
     for label in range(len(belief)):
-        if right[label] >= 0:
-            under += mix[label]
-            for other in range(len(rest)):
-                rest[other] -= belief[label] * regrets[label, other]
-    stake = risks[0, decision]
+        under = belief[label] if right[label] >= 0 else 0.0
+        reach += under
+        total += under * values[label]
+    return reach, total
+
+
+@inline
+def _risk_if_told(
+    right: Ints, belief: Floats, mix: Floats, regrets: Floats, risks: Floats, rest: Floats
+) -> float:
+    """The expected regret that would be left if the node and those under it were flawless.
+
+    They would name each of their classes as often as the mix has it, for other classes' rows too.
+    """
+    under, left = _sum_under(right, mix, mix)[0], 0.0
+    for decision in range(len(risks)):
+        rest[decision] = risks[decision] - _sum_under(right, belief, regrets[decision])[1]
     for label in range(len(belief)):
         if right[label] >= 0:
             often, least = mix[label] / under, np.inf
-            for other in range(len(rest)):
-                least = min(least, often * rest[other] + belief[label] * regrets[label, other])
-            stake -= least
-    return float(stake) if under > 0 else 0.0
-
-
-@inline
-def _names(decision: int, right: Ints, node: Ints) -> bool:
-    """Whether the decision is one of the node's classes that no node has yet told apart."""
-    return bool(decision < len(right) and right[decision] >= 0 and not node[_AFRESH])
-
-
-@inline
-def _reach(belief: Floats, right: Ints) -> float:
-    reach = 0.0
-    for label in range(len(belief)):
-        reach += belief[label] if right[label] >= 0 else 0.0
-    return reach
+            for decision in range(len(risks)):
+                risk = often * rest[decision] + belief[label] * regrets[decision, label]
+                least = min(least, risk)
+            left += least
+    return left
 
 
 @inline
@@ -192,10 +195,10 @@ def _review_stage(scored: NDArray[np.bool_], nodes: Ints) -> tuple[int, int]:
 
 
 @kernel(
-    "i8(i8, i8[::1], f8[:, ::1], f8[:, ::1], i8[:, ::1], i8[:, ::1], f8[:, ::1], f8[::1], f8[::1],"
-    "f8[::1], f8[:, ::1], f8[::1], f8[:, ::1], f8[:, ::1], b1[:, ::1], i8[::1], i8[::1], i8[::1],"
-    "f8[::1])",
+    "i8(i8, i8[::1], f8[:, ::1], f8[:, ::1], i8[:, ::1], i8[:, ::1], f8[:, ::1], f8[::1],"
+    "f8[:, ::1], f8[::1], f8[:, ::1], f8[:, ::1], b1[:, ::1], i8[::1], i8[::1], i8[::1], f8[::1])",
     nogil=False,
+    fastmath={"reassoc"},
 )
 def _advance(
     stage: int,
@@ -206,8 +209,6 @@ def _advance(
     right: Ints,
     shares: Floats,
     floors: Floats,
-    priors: Floats,
-    mix: Floats,
     regrets: Floats,
     terms: Floats,
     beliefs: Floats,
@@ -220,33 +221,43 @@ def _advance(
 ) -> int:
     count, classes = right.shape
     node, ended = stage % count, stage == 2 * count
-    risks = np.empty((2, regrets.shape[1]))
+    risks, rest = np.empty(len(regrets)), np.empty(len(regrets))
     for at in range(len(rows)):
         row, belief = rows[at], beliefs[rows[at]]
         if not ended:
             scored[row, node] = True
             tvf[row] += nodes[node, _CHARGE]
             _record(soft[at], outputs[row], nodes[node, _COLUMN])
-            before = priors if nodes[node, _AFRESH] else belief
-            _revise(belief, before, probabilities[at], right[node], shares[node])
+            for label in range(classes if nodes[node, _AFRESH] else 0):
+                belief[label] = shares[_PRIORS, label]
+            _revise(belief, probabilities[at], right[node], shares[node])
             if nodes[node, _OTHERWISE] >= 0 and soft[at, 0] < floors[node]:
                 _turn_away(belief, right[node], nodes[node, _OTHERWISE])
-        if count <= stage and not ended:
-            outcomes[row] = ~_review_stage(scored[row], nodes)[0]
-            continue
-        outcomes[row] = decision = _cheapest(belief, regrets, risks[0])
+            if stage >= count:
+                outcomes[row] = ~_review_stage(scored[row], nodes)[0]
+                continue
+        outcomes[row] = decision = _cheapest(belief, regrets, risks)
         for other in range(stage + 1, count):
-            if scored[row, nodes[other, _PARENT]] and (
-                (not terms[_PRICE] and _names(decision, right[other], nodes[other]))
-                or (nodes[other, _GUARDS] and _reach(belief, right[other]) >= _GUARDED)
-                or _stake(belief, decision, right[other], mix, regrets, risks)
-                > _TIE + terms[_CUTOFF] + terms[_PRICE] * nodes[other, _CHARGE]
+            if not scored[row, nodes[other, _PARENT]]:
+                continue
+            # While TVF is free, no class is named without asking the nodes on the way to it.
+            named = decision < classes and right[other, decision] >= 0 and not nodes[other, _AFRESH]
+            reach, regret = _sum_under(right[other], belief, regrets[decision])
+            price = _TIE + terms[_CUTOFF] + terms[_PRICE] * nodes[other, _CHARGE]
+            if (
+                (named and not terms[_PRICE])
+                or (nodes[other, _GUARDS] and reach >= _GUARDED)
+                or (
+                    regret > price  # A quick bound on the stake, which follows.
+                    and risks[decision] - price
+                    > _risk_if_told(right[other], belief, shares[_MIX], regrets, risks, rest)
+                )
             ):
                 outcomes[row] = ~other
                 break
-        if outcomes[row] >= 0 and not ended and risks[0, decision] > terms[_REVIEW_CUTOFF]:
+        if outcomes[row] >= 0 and not ended and risks[decision] > terms[_REVIEW_CUTOFF]:
             review, charge = _review_stage(scored[row], nodes)
-            if risks[0, decision] > terms[_REVIEW_CUTOFF] + terms[_PRICE] * charge:
+            if risks[decision] > terms[_REVIEW_CUTOFF] + terms[_PRICE] * charge:
                 outcomes[row] = ~review
         if outcomes[row] >= 0:
             last = count - 1

@@ -23,11 +23,15 @@ class Calibration(msgspec.Struct, frozen=True, eq=False):
     intercepts: Floats
     centre: float = 0.0
     knee: float = 0.0
+    mix: tuple[float, ...] = ()
+    """The branches' shares of the rows that it was fitted to, if it was."""
 
     def __post_init__(self) -> None:
         require_floats(self.intercepts, None)
         require_floats(self.slopes, len(self.intercepts))
         require(np.isfinite(self.centre) and 0 <= self.knee < np.inf, "a finite centre and knee")
+        require(len(self.mix) in (0, len(self.slopes)), "a share for each branch")
+        require(all(0 <= share <= 1 for share in self.mix), "shares between 0 and 1")
         require((np.abs([self.slopes, self.intercepts]) < _LARGEST).all(), "moderate slopes")
 
     @classmethod

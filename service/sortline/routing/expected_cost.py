@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from sortline.arrays import Floats, require, require_floats
-from sortline.routing.beliefs import Plan, Walk, branch_shares, node_table
+from sortline.routing.beliefs import Plan, Walk
 from sortline.routing.routes import Source, Visit, rows_at
 from sortline.routing.stack import Stack
 from sortline.routing.tree import Tree
@@ -69,17 +69,17 @@ class ExpectedCostPoint(
         """Its visits are in the tree's order, one a node."""
         plan, outputs = self._plans.get(tree) or self._plan(tree)
         nodes = len(tree.nodes)
-        walk = Walk(count, len(self.priors), nodes, outputs)
+        walk = Walk(count, plan, outputs)
         stage, reviewed = 0 if count else -1, False
         while 0 <= stage < 2 * nodes:
             reviewed = stage >= nodes
             visit = source(stage % nodes, rows_at(walk.outcomes, stage), walk)
             walk.visits.append(visit)
-            stage = walk.advance(stage, visit, plan)
+            stage = walk.advance(stage, visit)
         if self.stack is not None and stage >= 0:
             rows = rows_at(walk.outcomes, stage)
             self.stack.revise(walk.outputs, walk.beliefs, rows, self._ratios)
-            walk.settle(rows, plan)
+            walk.settle(stage, rows)
         if reviewed:
             walk.visits.sort(key=_NODE)
             if count > 1:
@@ -100,22 +100,8 @@ class ExpectedCostPoint(
 
     def _plan(self, tree: Tree) -> tuple[Plan, int]:
         self.check(tree)
-        regrets = self.costs - self.costs.min(axis=1, keepdims=True)
-        unit = float(regrets.max()) or 1.0
-        terms = self._terms / unit
-        if self.stack is None:
-            terms[1] = np.inf
-        shares = branch_shares(tree, self.mix)
-        plan = Plan(
-            node_table(tree),
-            tree.right_branch,
-            shares,
-            self.floors,
-            self.priors,
-            self.mix,
-            regrets / unit,
-            terms,
-        )
+        terms = self._terms + np.array([0, 0 if self.stack else np.inf, 0])
+        plan = Plan.of(tree, self.priors, self.mix, self.floors, self.costs, terms)
         return self._plans.setdefault(tree, (plan, sum(node.outputs for node in tree.nodes)))
 
 

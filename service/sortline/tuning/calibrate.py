@@ -29,15 +29,32 @@ def calibrated(rows: TuningRows) -> TuningRows:
     for node, soft, right in zip(rows.tree.nodes, rows.soft, rows.tree.right_branch, strict=True):
         branches = right[rows.labels]
         under = np.flatnonzero(branches >= 0)
-        fitted = _fit(node, soft[under], branches[under])
+        counts = np.bincount(branches[under], minlength=len(node.branches))
+        fitted = _fit(node, soft[under], branches[under], counts)
+        fitted = msgspec.structs.replace(fitted, mix=tuple((counts / (len(under) or 1)).tolist()))
         nodes.append(msgspec.structs.replace(node, calibration=fitted))
     tree = msgspec.structs.replace(rows.tree, nodes=tuple(nodes))
     return TuningRows(tree, rows.labels, rows.soft, rows.provenance, rows.mass, rows.groups)
 
 
-def _fit(node: Node, soft: Floats, branches: Ints) -> Calibration:
+def class_mix(rows: TuningRows) -> Floats:
+    """Each class's share of the rows, by count."""
+    return np.bincount(rows.labels, minlength=len(rows.tree.classes)) / len(rows)
+
+
+def calibration_mix(rows: TuningRows) -> Floats:
+    """The mix under which the tree's probabilities hold, even if these rows are a biased sample."""
+    tree, mix = rows.tree, np.ones(len(rows.tree.classes))
+    nodes = tree.nodes[:1] if tree.is_cascade else tree.nodes
+    if not all(node.calibration.mix for node in nodes):
+        return class_mix(rows)
+    for node, right in zip(nodes, tree.right_branch, strict=False):
+        mix *= np.array([*node.calibration.mix, 1.0])[right]
+    return mix if mix[rows.labels].all() else class_mix(rows)
+
+
+def _fit(node: Node, soft: Floats, branches: Ints, counts: Ints) -> Calibration:
     ways = len(node.branches)
-    counts = np.bincount(branches, minlength=ways)
     if np.count_nonzero(counts) < 2:
         held = node.role == "detector" and counts[1]
         return _one_sided(soft, node.lost_targets) if held else Calibration.plain(ways)

@@ -1,9 +1,15 @@
 """What a method's points cost on rows that they were not tuned to."""
 
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Any
+
 import numpy as np
 
 from sortline.arrays import Floats, Ints
-from sortline.tuning.methods import Search, fit
+from sortline.routing.points import Point
+from sortline.tuning.estimate import Difference, Estimate, estimate, paired
 from sortline.tuning.objective import Objective
 from sortline.tuning.rows import TuningRows
 from sortline.tuning.search import Budget
@@ -11,42 +17,69 @@ from sortline.tuning.search import Budget
 FOLDS = 5
 
 
-class Folds:
-    """Up to about `most` of the rows, dealt into folds class by class. Equal rows share a fold."""
-
-    def __init__(self, rows: TuningRows, *, most: int, seed: int) -> None:
-        rng = np.random.default_rng(seed)
-        self.rows = rows if len(rows) <= most else rows.take(_sample(rows.labels, most, rng))
-        folds = _deal(self.rows, rng)
-        held_out = (np.flatnonzero(folds == fold) for fold in np.unique(folds))
-        self._splits = [
-            (self.rows.take(np.flatnonzero(folds != folds[held[0]])), self.rows.take(held), held)
-            for held in held_out
-            if len(held) < len(folds)
-        ]
-
-    def __len__(self) -> int:
-        """0 when all the rows are one row over again."""
-        return len(self._splits)
-
-    def costs(self, method: Search, objective: Objective, *, budget: Budget, seed: int) -> Floats:
-        """Each row's cost under the point that the method fits to the other folds."""
-        costs = np.zeros(len(self.rows))
-        for at, (seen, unseen, held) in enumerate(self._splits):
-            share = Budget(budget.share(1 / (len(self) - at)).deadline, budget.work / len(self))
-            found = fit(method, seen, objective, budget=share, seed=seed, prove=False)
-            costs[held] = objective.row_costs(unseen.labels, unseen.route(found.point))
-        return costs
+@dataclass(frozen=True)
+class Fold:
+    seen: TuningRows
+    unseen: TuningRows
+    kept: dict[str, Any]
+    """For what does not depend on the costs: it comes back with the same fold of the same rows."""
 
 
-def _sample(labels: Ints, most: int, rng: np.random.Generator) -> Ints:
-    """Half of the sample follows the mix and half is even, so that a rare class keeps its rows."""
-    counts = np.bincount(labels)
-    wanted = most / 2 * (counts / len(labels) + 1 / np.count_nonzero(counts))
-    return np.flatnonzero(rng.random(len(labels)) < (wanted / np.maximum(counts, 1))[labels])
+Fitter = Callable[[Fold, Budget], Point]
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """`costs[fitter, row]`, each under a point that was fitted without the row."""
+
+    labels: Ints
+    mass: Floats | None
+    objective: Objective
+    costs: Floats
+
+    def estimate(self, fitter: int) -> Estimate:
+        return estimate(self.labels, self.mass, self.objective, self.costs[fitter])
+
+    def difference(self, first: int, second: int) -> Difference:
+        gaps = self.costs[first] - self.costs[second]
+        return paired(self.labels, self.mass, self.objective, gaps)
+
+
+def cross_validate(
+    rows: TuningRows, objective: Objective, fitters: Sequence[Fitter], *, budget: Budget, seed: int
+) -> HeldOut | None:
+    """As many folds as the time allows, and at least one; fewer rows give a wider interval.
+
+    The budget's work is for each fit. `None` if the rows are all copies of one.
+    """
+    folds = _deal(rows, np.random.default_rng(seed))
+    held, costs, began = [], [], perf_counter()
+    for done, (unseen, fold) in enumerate(_split(rows, folds, seed)):
+        each = budget.seconds_left / (FOLDS - done) / len(fitters)
+        points = [fit(fold, Budget(perf_counter() + each, budget.work)) for fit in fitters]
+        routes = [fold.unseen.route(point) for point in points]
+        costs.append([objective.row_costs(fold.unseen.labels, own) for own in routes])
+        held.append(unseen)
+        if budget.seconds_left < 0.8 * (perf_counter() - began) / (done + 1):
+            break
+    if not held:
+        return None
+    at = np.concatenate(held)
+    mass = None if rows.mass is None else rows.mass[at]
+    return HeldOut(rows.labels[at], mass, objective, np.hstack(costs))
+
+
+def _split(rows: TuningRows, folds: Ints, seed: int) -> Iterator[tuple[Ints, Fold]]:
+    kept = vars(rows).get("folds", {})
+    vars(rows)["folds"] = kept = {seed: kept.get(seed) or [{} for _ in range(FOLDS)]}
+    for fold in range(FOLDS):
+        unseen, seen = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
+        if len(unseen) and len(seen):
+            yield unseen, Fold(rows.take(seen), rows.take(unseen), kept[seed][fold])
 
 
 def _deal(rows: TuningRows, rng: np.random.Generator) -> Ints:
+    """Each row's fold, dealt class by class. Rows with the same features share one."""
     groups = np.arange(len(rows)) if rows.groups is None else rows.groups
     _, first, group_of = np.unique(groups, return_index=True, return_inverse=True)
     order = rng.permutation(len(first))

@@ -51,6 +51,23 @@ def estimate(labels: Ints, mass: Floats | None, objective: Objective, costs: Flo
     return Estimate(loss=base + excess, low=base + low, high=base + high, level=LEVEL)
 
 
+def estimate_routes(
+    labels: Ints, mass: Floats | None, objective: Objective, routes: Routes
+) -> Estimate:
+    return estimate(labels, mass, objective, objective.row_costs(labels, routes))
+
+
+def shifted(seen: Estimate, optimism: Difference) -> Estimate:
+    """From the loss on rows that shaped the point, and how far such a loss falls short."""
+    gap, doubt = max(optimism.loss, 0.0), optimism.high - optimism.loss
+    return Estimate(
+        loss=seen.loss + gap,
+        low=seen.low + max(gap - doubt / 2, 0.0),
+        high=seen.loss + gap + float(np.hypot(seen.high - seen.loss, doubt)),
+        level=LEVEL,
+    )
+
+
 def difference(
     labels: Ints, mass: Floats | None, objective: Objective, routes_a: Routes, routes_b: Routes
 ) -> Difference:

@@ -1,4 +1,4 @@
-"""Fit an expected-cost point: the costs and priors as given, and the rest from the rows."""
+"""Fit an expected-cost point: the costs and priors as given, and the cut-offs from the rows."""
 
 from typing import cast
 
@@ -9,56 +9,42 @@ from sortline.arrays import Floats
 from sortline.routing.beliefs import Walk
 from sortline.routing.expected_cost import ExpectedCostPoint
 from sortline.routing.per_node import ALL
+from sortline.routing.stack import Stack
+from sortline.tuning.calibrate import calibration_mix
 from sortline.tuning.cuts import held_threshold, lowest_threshold
 from sortline.tuning.objective import Objective
 from sortline.tuning.rows import TuningRows
-from sortline.tuning.thinning import class_mix, sample
 from sortline.tuning.search import Budget, Meter
-from sortline.tuning.stacking import stack_for
+from sortline.tuning.thinning import sample
 
 _CUTOFF = 0.03
 _REVIEW_CUTOFF = 0.3
-_GAUGE_ROWS = 1000
+"""Both are shares of a row's mean expected regret, so what is skipped is small beside the loss."""
 _MARKUPS = (4, 16, 1, 64, 2, 8, 32, 256)
-_MOST_ROWS = 10_000
+"""How many times its price a node's TVF must have at stake, with the likeliest first."""
+_GAUGE_ROWS = 500
+_JUDGING_ROWS = 12_000
 
 
 def expected_cost(
-    rows: TuningRows, objective: Objective, *, budget: Budget, stacked: bool = True
+    rows: TuningRows, objective: Objective, stack: Stack | None, *, budget: Budget
 ) -> ExpectedCostPoint:
-    """The point for these costs."""
-    point = _unpriced(rows, objective)
-    if stacked:
-        point = msgspec.structs.replace(point, stack=stack_for(rows))
+    """The point for these costs. A class without tuning rows has no weight, as in the loss."""
+    mix = calibration_mix(rows)
+    priors = np.where(mix > 0, objective.priors, 0.0)
+    point = ExpectedCostPoint(
+        costs=np.ascontiguousarray(objective.costs[:, : len(mix) + objective.may_reject]),
+        priors=priors if priors.any() else mix,
+        mix=mix,
+        floors=_floors(rows),
+    )
+    regret = _mean_regret(point, sample(rows, _GAUGE_ROWS), objective)
+    point = msgspec.structs.replace(
+        point, cutoff=_CUTOFF * regret, review_cutoff=_REVIEW_CUTOFF * regret, stack=stack
+    )
     if not objective.tvf_price:
         return point
-    meter, judges = Meter(budget), sample(rows, _MOST_ROWS)
-    best, least = point, np.inf
-    for markup in _MARKUPS:
-        priced = msgspec.structs.replace(point, tvf_price=markup * objective.tvf_price)
-        loss = objective.loss(judges.labels, judges.mass, judges.route(priced))
-        if loss < least:
-            best, least = priced, loss
-        meter.work += len(judges) * len(rows.tree.nodes)
-        if meter.spent:
-            break
-    return best
-
-
-def _unpriced(rows: TuningRows, objective: Objective) -> ExpectedCostPoint:
-    mix = class_mix(rows)
-    priors = np.where(mix > 0, objective.priors, 0.0)
-    costs = np.ascontiguousarray(objective.costs[:, : len(mix) + objective.may_reject])
-    point = ExpectedCostPoint(
-        costs=costs, priors=priors if priors.any() else mix, mix=mix, floors=_floors(rows)
-    )
-    gauge = sample(rows, _GAUGE_ROWS)
-    beliefs = cast(Walk, gauge.route(point)).beliefs
-    risks = (beliefs @ (costs - costs.min(axis=1, keepdims=True))).min(axis=1)
-    risk = float(objective.row_weights(gauge.labels, gauge.mass) @ risks)
-    return msgspec.structs.replace(
-        point, cutoff=_CUTOFF * risk, review_cutoff=_REVIEW_CUTOFF * risk
-    )
+    return _priced(point, sample(rows, _JUDGING_ROWS), objective, Meter(budget))
 
 
 def _floors(rows: TuningRows) -> Floats:
@@ -68,3 +54,26 @@ def _floors(rows: TuningRows) -> Floats:
             held = held_threshold(rows, index)
             floors[index] = lowest_threshold(rows, index) if held is None else held
     return floors
+
+
+def _mean_regret(point: ExpectedCostPoint, rows: TuningRows, objective: Objective) -> float:
+    """As the nodes expect it, which is never 0 and is steadier than a count of errors."""
+    beliefs = cast(Walk, rows.route(point)).beliefs
+    regrets = beliefs @ (point.costs - point.costs.min(axis=1, keepdims=True))
+    return float(objective.row_weights(rows.labels, rows.mass) @ regrets.min(axis=1))
+
+
+def _priced(
+    point: ExpectedCostPoint, rows: TuningRows, objective: Objective, meter: Meter
+) -> ExpectedCostPoint:
+    """A real node wins only a part of its stake, and the rows show how large a part."""
+    best, least = point, (np.inf, np.inf)
+    for markup in _MARKUPS:
+        priced = msgspec.structs.replace(point, tvf_price=markup * objective.tvf_price)
+        routes = rows.route(priced)
+        if (cost := (objective.loss(rows.labels, rows.mass, routes), routes.tvf.mean())) < least:
+            best, least = priced, cost
+        meter.work += len(rows) * len(routes.visits)
+        if meter.spent:
+            break
+    return best

@@ -10,6 +10,7 @@ from sortline.tuning.greedy import greedy
 from sortline.tuning.objective import Objective
 from sortline.tuning.rows import TuningRows
 from sortline.tuning.search import Budget, Found
+from sortline.tuning.stacking import stack_for
 from sortline.tuning.thresholds import best_thresholds
 
 Search = Literal["greedy", "thresholds", "expected_cost"]
@@ -26,11 +27,15 @@ def fit(
     seed: int = 0,
     prove: bool = True,
 ) -> Found:
-    """The method's point for these rows. Without `prove`, no time goes on showing it is best."""
+    """The method's point for these rows. Without `prove`, no time goes on showing it is best.
+
+    Only `thresholds` sets out from `starts`: the paper's search draws its own, and an expected-cost
+    point follows from the costs.
+    """
     if method == "greedy":
         return greedy(rows, objective, budget=budget, seed=seed)
     if method == "thresholds":
         own = [start for start in starts if isinstance(start, PerNodePoint)]
         return best_thresholds(rows, objective, budget=budget, starts=own, seed=seed, prove=prove)
-    point = expected_cost(rows, objective, budget=budget)
+    point = expected_cost(rows, objective, stack_for(rows), budget=budget)
     return Found(point, objective.loss(rows.labels, rows.mass, rows.route(point)))

@@ -3,20 +3,20 @@
 It does not depend on costs or priors, so it is fitted once and stays with the rows.
 """
 
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sortline.arrays import Floats, Ints
-from sortline.routing.beliefs import Walk
-from sortline.routing.expected_cost import ExpectedCostPoint
+from sortline.routing.beliefs import Plan, Walk
 from sortline.routing.per_node import ALL
+from sortline.routing.routes import Visit
 from sortline.routing.stack import LEAST_BELIEF, TAILS, Stack, describe, places
 from sortline.routing.tree import Tree
-from sortline.tuning.minimise import lbfgs
+from sortline.tuning.calibrate import calibration_mix, class_mix
+from sortline.tuning.multinomial import Multinomial
 from sortline.tuning.rows import TuningRows
-from sortline.tuning.thinning import class_mix, sample
+from sortline.tuning.thinning import sample
 
 _LANDMARKS = 64
 _MOST_ROWS = 12_000
@@ -27,35 +27,39 @@ _ROWS_AN_OUTPUT = 20
 _LARGEST = 1e150
 _SPREADS = (3.0, 0.45, 1.25)
 """The prior standard deviation of a weight on the constant, a coordinate and a landmark."""
-_TRUST_SPREAD = 0.2
-
-Singles = NDArray[np.float32]
 
 
-def stack_for(rows: TuningRows) -> Stack | None:
-    kept = vars(rows)
+def stack_for(rows: TuningRows, kept: dict[str, Any] | None = None) -> Stack | None:
+    """`kept` is where the result stays, if that is not with the rows themselves."""
+    kept = vars(rows) if kept is None else kept
     if "stack" not in kept:
-        kept.setdefault(
-            "stack", _fit(sample(rows, _MOST_ROWS), class_mix(rows)) if can_stack(rows) else None
-        )
+        fitted = _fit(sample(rows, _MOST_ROWS), calibration_mix(rows)) if _may(rows) else None
+        kept.setdefault("stack", fitted)
     return cast(Stack | None, kept["stack"])
 
 
-def can_stack(rows: TuningRows) -> bool:
-    """Rows that a node has seen would teach the stack a confidence that new rows do not bear out."""
-    outputs = sum(node.outputs for node in rows.tree.nodes)
-    enough = len(rows) >= _ROWS_AN_OUTPUT * outputs + _LANDMARKS
-    return (
-        enough
-        and outputs > 1
-        and products(rows.tree) <= _MOST_PRODUCTS
-        and rows.provenance != "reused"
-    )
+def stack_seconds(rows: TuningRows) -> tuple[float, float]:
+    """Roughly what it takes to fit a stack, and what it adds to routing the rows."""
+    outputs, classes = _outputs(rows.tree), len(rows.tree.classes)
+    a_row = 2e-7 + 1e-7 * outputs + 2e-10 * _products(rows.tree)
+    fitted = min(len(rows), _MOST_FITTED) * (classes + 4) * 5e-7
+    return 0.003 + fitted + 1.5 * min(len(rows), _MOST_ROWS) * a_row, len(rows) * a_row / 2
 
 
-def products(tree: Tree) -> int:
+def _may(rows: TuningRows) -> bool:
+    """Rows that a node has seen would teach the stack a confidence that new rows don't bear out."""
+    outputs = _outputs(rows.tree)
+    enough = outputs > 1 and len(rows) >= _ROWS_AN_OUTPUT * outputs + _LANDMARKS
+    return enough and _products(rows.tree) <= _MOST_PRODUCTS and rows.provenance != "reused"
+
+
+def _outputs(tree: Tree) -> int:
+    return sum(node.outputs for node in tree.nodes)
+
+
+def _products(tree: Tree) -> int:
     """The multiplications that one review takes."""
-    outputs = sum(node.outputs for node in tree.nodes)
+    outputs = _outputs(tree)
     each_class = (outputs + 1) * (outputs + 2) // 2 + 2 * outputs + _LANDMARKS
     return len(tree.classes) * each_class + outputs * _LANDMARKS
 
@@ -76,7 +80,7 @@ def _fit(rows: TuningRows, mix: Floats) -> Stack | None:
     seen = np.bincount(labels, minlength=len(mix)) > 0
     shared = np.array([np.log(walk.beliefs[fitted] + LEAST_BELIEF).T[seen], densities.T[seen]])
     spreads = np.repeat(_SPREADS, [1, 2 * found.shape[1], _LANDMARKS])
-    model = _Multinomial(traits * spreads, shared, (np.cumsum(seen) - 1)[labels[fitted]])
+    model = Multinomial(traits * spreads, shared, (np.cumsum(seen) - 1)[labels[fitted]])
     trust, own, learnt = model.fit()
     if not learnt:
         return None
@@ -88,15 +92,14 @@ def _fit(rows: TuningRows, mix: Floats) -> Stack | None:
 
 
 def _score_everything(rows: TuningRows, mix: Floats) -> Walk:
-    """The tree's beliefs under the mix of these rows, where `mix` is that of its calibration."""
-    point = ExpectedCostPoint(
-        costs=np.zeros((len(mix), len(mix))),
-        priors=class_mix(rows),
-        mix=mix,
-        floors=np.full(len(rows.tree.nodes), ALL),
-        cutoff=-1.0,
-    )
-    return cast(Walk, rows.route(point))
+    """Review every row, under these rows' own mix. `mix` is that of the tree's calibration."""
+    tree, every = rows.tree, np.arange(len(rows))
+    floors, costs = np.full(len(tree.nodes), ALL), np.zeros((len(mix), len(mix)))
+    plan = Plan.of(tree, class_mix(rows), mix, floors, costs, np.zeros(3))
+    walk = Walk(len(rows), plan, _outputs(tree))
+    for node, scored in enumerate(zip(rows.soft, rows.probabilities, strict=True)):
+        walk.advance(len(tree.nodes) + node, Visit(node, every, *scored))
+    return walk
 
 
 def _draw(chances: Floats, count: int, rng: np.random.Generator) -> Ints:
@@ -141,68 +144,3 @@ def _class_forms(found: Floats, labels: Ints, classes: int) -> tuple[Floats, Flo
         volume = np.log(rest) - axes * np.log(thinner)
         left_out[own] = -((axes + TAILS) * np.log1p(distances / TAILS) + volume) / 2
     return forms, left_out
-
-
-class _Multinomial:
-    """Logits (classes, rows) from two `shared` terms and each class's weights on the `traits`.
-
-    Every weight has a standard normal prior, around the model that trusts the tree alone. The fit
-    runs in single precision, along the traits' principal axes scaled by their curvature.
-    """
-
-    def __init__(self, traits: Floats, shared: Floats, labels: Ints) -> None:
-        shared = shared - shared.max(axis=1, keepdims=True)
-        self._picked = (labels, np.arange(len(labels)))
-        self._tree = shared[0].astype(np.float32)
-        self._shared = (_TRUST_SPREAD * shared).astype(np.float32).reshape(2, -1)
-        single = traits.astype(np.float32)
-        self._axes = np.linalg.eigh((single.T @ single).astype(np.float64))[1]
-        self._traits = single @ self._axes.astype(np.float32)
-        self._scales = np.ones(2 + len(self._tree) * traits.shape[1])
-        self._scales = (1 + self._curvatures(np.zeros_like(self._scales))) ** -0.5
-
-    def fit(self) -> tuple[Floats, Floats, bool]:
-        """The trust, the weights, and whether they have learnt anything.
-
-        Weights that mean nothing gain half their degrees of freedom in log-likelihood (Wilks). The
-        fit must pass that by a standard deviation.
-        """
-        start = np.zeros_like(self._scales)
-        found = lbfgs(self._misfit, start, steps=25, close=0.05)[0] * self._scales
-        errors, misfit = self._shares(found)
-        errors[self._picked] -= 1
-        classes = len(errors)
-        swings = (errors**2 @ self._traits**2).ravel()
-        freedom = 2 + swings @ (1 / (1 + self._curvatures(found)[2:]))
-        gain = self._shares(start)[1] - misfit
-        trust = np.array([1.0, 0.0]) + _TRUST_SPREAD * found[:2]
-        return (
-            trust,
-            found[2:].reshape(classes, -1) @ self._axes.T,
-            gain > freedom / 2 + np.sqrt(freedom / 2),
-        )
-
-    def _shares(self, weights: Floats) -> tuple[Singles, float]:
-        """The probabilities, and the labels' negative log-likelihood."""
-        single = weights.astype(np.float32)
-        logits = single[2:].reshape(len(self._tree), -1) @ self._traits.T
-        logits += self._tree + (single[:2] @ self._shared).reshape(logits.shape)
-        logits -= logits.max(axis=0)
-        shares = np.exp(np.maximum(logits, -30))
-        totals = shares.sum(axis=0)
-        misfit = (np.log(totals) - logits[self._picked]).sum(dtype=np.float64)
-        return shares / totals, float(misfit)
-
-    def _misfit(self, scaled: Floats) -> tuple[float, Floats]:
-        weights = scaled * self._scales
-        errors, misfit = self._shares(weights)
-        errors[self._picked] -= 1
-        gradient = np.concatenate([self._shared @ errors.ravel(), (errors @ self._traits).ravel()])
-        return misfit + float(weights @ weights) / 2, (gradient + weights) * self._scales
-
-    def _curvatures(self, weights: Floats) -> Floats:
-        shares = self._shares(weights)[0]
-        shared = self._shared.reshape(2, *shares.shape)
-        centred = shared - (shared * shares).sum(axis=1, keepdims=True)
-        own = (shares * (1 - shares)) @ self._traits**2
-        return np.concatenate([(centred**2 * shares).sum(axis=(1, 2)), own.ravel()], dtype=float)

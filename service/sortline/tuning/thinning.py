@@ -2,16 +2,10 @@
 
 import numpy as np
 
-from sortline.arrays import Floats
 from sortline.tuning.rows import TuningRows
 
 _FEWEST = 20
 """Rows of one class."""
-
-
-def class_mix(rows: TuningRows) -> Floats:
-    """Each class's share of the rows, by count."""
-    return np.bincount(rows.labels, minlength=len(rows.tree.classes)) / len(rows)
 
 
 def sample(rows: TuningRows, most: int) -> TuningRows:

@@ -3,17 +3,28 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from sortline.errors import listing
 from sortline.routing.points import Point
 from sortline.schema import Answer
-from sortline.tuning.cross_validation import Folds
-from sortline.tuning.estimate import Estimate, estimate
+from sortline.tuning.auto import Outcome, Tuner
+from sortline.tuning.calibrate import class_mix
+from sortline.tuning.cross_validation import Fold, cross_validate
+from sortline.tuning.estimate import Estimate, estimate, estimate_routes, shifted
+from sortline.tuning.first_point import first_point
 from sortline.tuning.goal import Goal, resolve
 from sortline.tuning.guarantee import Guarantee
+from sortline.tuning.limits import meet_limits
 from sortline.tuning.methods import Search, fit
 from sortline.tuning.report import Report, report
 from sortline.tuning.request import TuningRequest
 from sortline.tuning.rows import TuningRows
-from sortline.tuning.search import Budget, Found
+from sortline.tuning.search import Budget
+from sortline.tuning.thinning import sample
+
+_FIRST_ROWS = 16_384
+_FIRST_WORK = 10_000_000
 
 
 class Summary(Answer):
@@ -24,7 +35,7 @@ class Summary(Answer):
     reason: str
     """Why that method."""
     proven_optimal: bool
-    """Whether no per-node point loses less on the tuning rows."""
+    """Whether it is proven that no per-node point loses less on the tuning rows."""
     lower_bound: float | None
     """No per-node point loses less than this on the tuning rows."""
     evaluations: int | None
@@ -36,6 +47,7 @@ class Summary(Answer):
     guarantee: Guarantee | None
     """How far the limits can be trusted; `null` without limits."""
     notes: list[str]
+    """What the request asks for that the tuning rows cannot show."""
 
 
 @dataclass(frozen=True)
@@ -48,76 +60,95 @@ class Tuned:
 def tune(
     rows: TuningRows, request: TuningRequest, *, starts: Sequence[Point] = (), seed: int = 0
 ) -> Tuned:
+    """`starts` are points that the search should not do worse than, such as the active one."""
     budget = Budget.of_seconds(request.time_limit)
     goal = resolve(request, rows)
-    objective = goal.objective
+    tuner = Tuner(rows, goal.objective, request.time_limit, budget, starts, seed)
     if goal.limits:
-        from sortline.tuning.limits import meet_limits
-
-        limited = meet_limits(
-            rows,
-            goal,
-            method=request.method,
-            confidence=request.confidence,
-            budget=budget.share(0.9),
-            starts=starts,
-            seed=seed,
-        )
-        return _tuned(
-            rows, goal, limited.found, limited.method, limited.reason, None, limited.guarantee
-        )
-    folds = Folds(rows, most=20_000, seed=seed)
-    methods = ("thresholds", "expected_cost") if request.method == "auto" else (request.method,)
-    estimates = {
-        method: estimate(
-            folds.rows.labels,
-            folds.rows.mass,
-            objective,
-            folds.costs(method, objective, budget=budget.share(0.3), seed=seed),
-        )
-        for method in methods
-    }
-    method = min(estimates, key=lambda each: estimates[each].loss)
-    found = fit(method, rows, objective, budget=budget.share(0.9), starts=starts, seed=seed)
-    reason = ", ".join(f"{name}: {each.loss:.4g}" for name, each in estimates.items())
-    return _tuned(
-        rows,
-        goal,
-        found,
-        method,
-        reason,
-        None if rows.provenance == "reused" else estimates[method],
-    )
+        return _within_limits(tuner, goal, request)
+    outcome = tuner.auto() if request.method == "auto" else tuner.by(request.method)
+    return _tuned(rows, goal, outcome)
 
 
 def first(rows: TuningRows, *, validation_error: float | None, seed: int) -> Tuned:
-    from sortline.tuning.first_point import first_point
-
+    """The point that a new model serves with. It is bounded by work, and so repeatable."""
+    goal = resolve(TuningRequest(), rows)
     found = first_point(rows, validation_error=validation_error, seed=seed)
-    return _tuned(
-        rows, resolve(TuningRequest(), rows), found, "thresholds", "The first point.", None
+
+    def on_fold(fold: Fold, budget: Budget) -> Point:
+        if rows.tree.is_cascade:
+            return first_point(fold.seen, validation_error=validation_error, seed=seed).point
+        return fit("thresholds", fold.seen, goal.objective, budget=budget, prove=False).point
+
+    some, budget = sample(rows, _FIRST_ROWS), Budget(work=_FIRST_WORK)
+    held = cross_validate(some, goal.objective, [on_fold], budget=budget, seed=seed)
+    reason = (
+        "A cascade starts at the paper's thresholds for its validation_error."
+        if rows.tree.is_cascade
+        else "A hierarchy starts at the best per-node point for equal costs."
     )
+    outcome = Outcome("thresholds", reason, found.point, found, held and held.estimate(0))
+    return _tuned(rows, goal, outcome)
+
+
+def _within_limits(tuner: Tuner, goal: Goal, request: TuningRequest) -> Tuned:
+    rows, objective = tuner.rows, goal.objective
+    limited = meet_limits(
+        rows,
+        goal,
+        method=request.method,
+        confidence=request.confidence,
+        budget=tuner.before_report(stacked=False).share(0.8),
+        starts=tuner.starts,
+        seed=tuner.seed,
+    )
+    point = limited.found.point
+    judges = tuner.some if limited.held_out is None else rows.take(limited.held_out)
+    expected = estimate_routes(judges.labels, judges.mass, objective, judges.route(point))
+    if limited.held_out is None and (optimism := tuner.optimism(limited.method, point)):
+        expected = shifted(expected, optimism)
+    outcome = Outcome(limited.method, limited.reason, point, limited.found, expected)
+    return _tuned(rows, goal, outcome, limited.guarantee)
 
 
 def _tuned(
-    rows: TuningRows,
-    goal: Goal,
-    found: Found,
-    method: Search,
-    reason: str,
-    expected: Estimate | None,
-    guarantee: Guarantee | None = None,
+    rows: TuningRows, goal: Goal, outcome: Outcome, guarantee: Guarantee | None = None
 ) -> Tuned:
-    routes = rows.route(found.point)
-    summary = Summary(
-        method=method,
-        reason=reason,
-        proven_optimal=found.proven_optimal,
-        lower_bound=found.lower_bound,
-        evaluations=found.evaluations,
-        tuning=report(rows.tree, goal.objective, goal.names, rows.labels, rows.mass, routes),
-        estimate=expected,
-        guarantee=guarantee,
-        notes=[],
+    routes, found = rows.route(outcome.point), outcome.found
+    # Rows that are all copies of one leave nothing to hold out, and an interval as wide as can be.
+    expected = outcome.estimate or estimate(
+        rows.labels[:1], None, goal.objective, goal.objective.row_costs(rows.labels, routes)[:1]
     )
-    return Tuned(found.point, goal, summary)
+    summary = Summary(
+        method=outcome.method,
+        reason=outcome.reason,
+        proven_optimal=found is not None and found.proven_optimal,
+        lower_bound=found.lower_bound if found else None,
+        evaluations=found.evaluations if found else None,
+        tuning=report(rows.tree, goal.objective, goal.names, rows.labels, rows.mass, routes),
+        estimate=None if rows.provenance == "reused" else expected,
+        guarantee=guarantee,
+        notes=_notes(rows, goal),
+    )
+    return Tuned(outcome.point, goal, summary)
+
+
+def _notes(rows: TuningRows, goal: Goal) -> list[str]:
+    tree, absent, notes = rows.tree, class_mix(rows) == 0, []
+    if unmeasured := [tree.classes[at] for at in np.flatnonzero(absent * goal.objective.priors)]:
+        notes.append(
+            f"No tuning row is of {listing(unmeasured)}, so the loss leaves out that part of the "
+            "priors. To count it, refresh the model with such rows."
+        )
+    notes += [
+        f"No tuning row is of {tree.classes[node.branches[0]]!r}, so detector {node.name!r} is "
+        f"held where it loses {100 * node.lost_targets:g}% of its targets, whatever the costs."
+        for node in tree.nodes
+        if node.role == "detector" and absent[node.branches[0]]
+    ]
+    if rows.provenance == "reused":
+        notes.append(
+            "The nodes were fitted to the tuning rows, so new rows will cost more than these. For "
+            "an estimate, train with cross-fitting or a separate tuning_dataset."
+        )
+    return notes

@@ -1,0 +1,147 @@
+"""Run a method with its cross-validation, or pick the method by it, within one time limit."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+from sortline.routing.expected_cost import ExpectedCostPoint
+from sortline.routing.per_node import PerNodePoint
+from sortline.routing.points import Point
+from sortline.tuning.cross_validation import Fold, HeldOut, cross_validate
+from sortline.tuning.estimate import Difference, Estimate
+from sortline.tuning.expected_cost import expected_cost
+from sortline.tuning.methods import Search, fit
+from sortline.tuning.objective import Objective
+from sortline.tuning.rows import TuningRows
+from sortline.tuning.search import Budget, Found
+from sortline.tuning.stacking import stack_for, stack_seconds
+from sortline.tuning.thinning import sample
+
+_KINDS: tuple[Search, Search] = ("thresholds", "expected_cost")
+_OUTPUTS_A_SECOND = 600_000
+"""How many soft outputs are cross-validated for each second of the time limit."""
+_FEWEST_ROWS, _MOST_ROWS = 2**11, 2**16
+_REPORTING, _ROUTING = 60e-9, 10e-9
+"""Seconds for a row of the report, and for a row and class when routing by expected cost."""
+_BENEFIT = 0.5
+"""How far towards the end of its interval a lead in cross-validation must reach to count."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    method: Search
+    reason: str
+    point: Point
+    found: Found | None
+    """What the search has to say, if there was one."""
+    estimate: Estimate | None
+
+
+@dataclass(frozen=True)
+class Tuner:
+    """What is sampled and whether there is a stack depend on `seconds`, and not on the clock."""
+
+    rows: TuningRows
+    objective: Objective
+    seconds: float
+    budget: Budget
+    starts: Sequence[Point]
+    seed: int
+
+    def by(self, method: Search) -> Outcome:
+        held = self._cross_validate([method])
+        reason = "The request names this method."
+        return Outcome(method, reason, *self._fit(method), held and held.estimate(0))
+
+    def auto(self) -> Outcome:
+        """The kind of point that is cheaper on rows that it was not tuned to."""
+        held = self._cross_validate(_KINDS)
+        if held is None:
+            reason = "The tuning rows are all alike, so there is nothing to compare methods on."
+            return Outcome("thresholds", reason, *self._fit("thresholds"), None)
+        extra = held.difference(1, 0)
+        doubt = _BENEFIT * (extra.high - extra.loss)
+        at = int(extra.loss < doubt - 1e-12 * abs(held.estimate(0).loss))
+        (point, found), why = self._fit(_KINDS[at]), ""
+        if at and extra.loss > 0:
+            why = " That is within the noise, and expected_cost fits fewer numbers to the costs."
+        if at and extra.high >= 0 and self._loses_to_a_start(point):
+            at, (point, found) = 0, self._fit("thresholds")
+            why = " That is within the noise, and a per-node point does better on the tuning rows."
+        reason = (
+            f"On {len(held.labels)} cross-validated rows, {_KINDS[at]} costs "
+            f"{held.estimate(at).loss:.4g} a row and {_KINDS[1 - at]} costs "
+            f"{held.estimate(1 - at).loss:.4g}.{why}"
+        )
+        return Outcome(_KINDS[at], reason, point, found, held.estimate(at))
+
+    def optimism(self, method: Search, point: Point) -> Difference | None:
+        """How much more a point of this kind loses on new rows than on those that shaped it."""
+        stacked = isinstance(point, ExpectedCostPoint) and point.stack is not None
+        quick = partial(self._quick, method, stacked)
+        whole = quick(Fold(self.some, self.some, vars(self.some)), self.budget.share(0.15))
+        fitters = [quick, lambda _fold, _budget: whole]
+        budget = self.before_report(stacked=stacked).share(0.8)
+        held = cross_validate(self.some, self.objective, fitters, budget=budget, seed=self.seed)
+        return held and held.difference(0, 1)
+
+    def before_report(self, *, stacked: bool) -> Budget:
+        """The budget, less what it takes to measure the point on all the rows."""
+        a_row = _REPORTING + _ROUTING * len(self.rows.tree.classes)
+        kept_back = len(self.rows) * a_row + (stack_seconds(self.rows)[1] if stacked else 0.0)
+        return replace(self.budget, deadline=self.budget.deadline - kept_back - self.seconds / 20)
+
+    @cached_property
+    def some(self) -> TuningRows:
+        """The rows that are cross-validated. Their number is a power of 2, as samples are kept."""
+        outputs = sum(node.outputs for node in self.rows.tree.nodes)
+        wanted = min(max(self.seconds * _OUTPUTS_A_SECOND / outputs, _FEWEST_ROWS), _MOST_ROWS)
+        return sample(self.rows, 2 ** int(math.log2(wanted)))
+
+    @cached_property
+    def _stacked(self) -> bool:
+        """Whether there is time for a stack, for that of one fold, and for routing with it."""
+        fitting, routing = stack_seconds(self.rows)
+        return 2 * fitting + routing <= 0.6 * self.seconds
+
+    def _cross_validate(self, methods: Sequence[Search]) -> HeldOut | None:
+        stacked = "expected_cost" in methods and self._stacked
+        if stacked:
+            stack_for(self.rows)
+        budget = self.before_report(stacked=stacked).share(0.8 if stacked else 0.4)
+        fitters = [partial(self._quick, method, stacked) for method in methods]
+        return cross_validate(self.some, self.objective, fitters, budget=budget, seed=self.seed)
+
+    def _quick(self, method: Search, stacked: bool, fold: Fold, budget: Budget) -> Point:
+        """The starts take no part, since they have seen every row."""
+        if method == "expected_cost":
+            stack = stack_for(fold.seen, fold.kept) if stacked else None
+            return expected_cost(fold.seen, self.objective, stack, budget=budget)
+        return fit(
+            method, fold.seen, self.objective, budget=budget, seed=self.seed, prove=False
+        ).point
+
+    def _fit(self, method: Search) -> tuple[Point, Found | None]:
+        rows, objective = self.rows, self.objective
+        if method == "expected_cost":
+            stack = stack_for(rows) if self._stacked else None
+            budget = self.before_report(stacked=stack is not None)
+            return expected_cost(rows, objective, stack, budget=budget), None
+        budget = self.before_report(stacked=False)
+        found = fit(method, rows, objective, budget=budget, starts=self.starts, seed=self.seed)
+        return found.point, found
+
+    def _loses_to_a_start(self, point: Point) -> bool:
+        """Whether the tuning rows prefer the untuned point or a per-node start to this one."""
+        rows, tree = self.some, self.rows.tree
+        own = self.objective.loss(rows.labels, rows.mass, rows.route(point))
+        starts = [each for each in self.starts if isinstance(each, PerNodePoint)]
+        for start in [*starts, PerNodePoint.untuned(tree)]:
+            routes = rows.route(start)
+            allowed = self.objective.may_reject or routes.outcomes.max() < tree.reject
+            if allowed and self.objective.loss(rows.labels, rows.mass, routes) < own - 1e-12 * abs(
+                own
+            ):
+                return True
+        return False
