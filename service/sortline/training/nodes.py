@@ -25,8 +25,8 @@ from sortline.training.spec import (
     Onnx,
     Parzen,
     ScorerSpec,
-    Svm,
     Scores,
+    Svm,
     leaves_under,
 )
 
