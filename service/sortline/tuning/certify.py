@@ -9,17 +9,19 @@ from scipy.special import ndtri
 
 from sortline.arrays import Ints
 from sortline.routing.points import Point
+from sortline.routing.stack import Stack
 from sortline.tuning.choice import Choice, by_prices, by_routes, evident
 from sortline.tuning.constraints import Constraint
 from sortline.tuning.evidence import Checked, Evidence
 from sortline.tuning.frontier import Frontier, search
 from sortline.tuning.methods import Search, fit
 from sortline.tuning.objective import Objective
-from sortline.tuning.path import walk
+from sortline.tuning.path import flattery, walk
 from sortline.tuning.request import Method
 from sortline.tuning.rows import TuningRows
 from sortline.tuning.search import Budget
 from sortline.tuning.split import checkable_stack, positions, route_folds, route_unseen, stack_of
+from sortline.tuning.stacking import stack_seconds
 from sortline.tuning.stand_ins import stand_ins
 from sortline.tuning.switches import has_gate
 
@@ -27,9 +29,11 @@ _EASILY = 50
 """A limit is met easily if its p-value is this many times smaller than it need be."""
 _SEARCHED = 0.25
 _HARMS_A_THRESHOLD = 20
-"""Rows are split only if each limit allows this many harmful rows for each threshold to set."""
+"""Rows are split only if the limit allows this many harmful rows for each threshold to set."""
 _PROOF_WORK = 5e6
-_SEARCH_TIME = 0.55
+_SEARCH_TIME = 0.5
+_STACK_FITS, _STACK_ROUTES = 3, 10
+"""The least that a certificate with a stack takes."""
 
 
 @dataclass(frozen=True)
@@ -59,23 +63,21 @@ class Certifier:
     seed: int
 
     def test(self, method: Method) -> Tested:
-        choice = evident(method, self.rows)
+        choice = self.evident(method)
         if easy := self._without_limits(choice):
             return easy
         if choice and choice.method != "expected_cost" and self._split_pays():
             return self._on_split(choice)
-        choice, frontier = self.on_stand_ins(choice)
-        point, checked = walk(frontier, confidence=self.confidence, budget=self.budget)
-        doubts = [*self._evidence.doubts(self.limits), _CALIBRATED]
-        if stack_of(point) is not None:
-            return Tested(choice, point, checked, self._evidence, None, [*doubts, _STACKED])
-        return Tested(choice, point, checked, self._evidence, np.arange(len(self.rows)), doubts)
+        return self._on_all(*self.on_stand_ins(choice))
+
+    def evident(self, method: Method) -> Choice | None:
+        return evident(method, self.rows.tree, stacked=method == "auto" and self.stack is not None)
 
     def on_stand_ins(self, choice: Choice | None) -> tuple[Choice, Frontier]:
         methods: Sequence[Search] = [choice.method] if choice else ["thresholds", "expected_cost"]
         budget, frontiers = self.budget.share(_SEARCH_TIME), {}
         for method in methods:
-            stack = checkable_stack(self.rows) if method == "expected_cost" else None
+            stack = self.stack if method == "expected_cost" else None
             guide = stand_ins(self.rows, stack)
             frontiers[method] = Frontier(
                 method, guide, self._evidence, self.limits, budget, seed=self.seed, stack=stack
@@ -83,6 +85,13 @@ class Certifier:
         margin = float(ndtri(self.confidence))
         choice = choice or by_prices(frontiers["thresholds"], frontiers["expected_cost"], margin)
         return choice, frontiers[choice.method]
+
+    @cached_property
+    def stack(self) -> Stack | None:
+        """The stack for expected-cost points, if the rows give one and there is time to use it."""
+        fitting, routing = stack_seconds(self.rows)
+        in_time = _STACK_FITS * fitting + _STACK_ROUTES * routing <= self.budget.seconds_left
+        return checkable_stack(self.rows) if in_time else None
 
     @cached_property
     def _evidence(self) -> Evidence:
@@ -95,7 +104,7 @@ class Certifier:
         method = choice.method if choice else "expected_cost"
 
         def free(kind: Search, some: TuningRows) -> Point:
-            stack = checkable_stack(some) if kind == "expected_cost" else None
+            stack = self.stack if kind == "expected_cost" else None
             return search(kind, some, self.objective, budget, seed=self.seed, stack=stack)
 
         point = free(method, rows)
@@ -118,15 +127,36 @@ class Certifier:
             choice, point, checks[0], evidence, None, evidence.doubts(self.limits) + doubts
         )
 
+    def _on_all(self, choice: Choice, frontier: Frontier) -> Tested:
+        point, checked = walk(frontier, confidence=self.confidence, budget=self.budget)
+        doubts, risk = [*self._evidence.doubts(self.limits), _CALIBRATED], 1 - self.confidence
+        held_out: Ints | None = np.arange(len(self.rows))
+        if min(checked.p_values) <= risk < checked.p_value:
+            # Between limits that pull apart, stand-ins can miss the gap. Aim again by the real
+            # rows. Each limit is then fitted to them apart, so the limits must share the risk.
+            risk /= len(self.limits)
+            shifts = flattery(frontier, point, checked)
+            again = walk(frontier, confidence=1 - risk, budget=self.budget, shifts=shifts)
+            if again[1].p_value <= risk:
+                (point, checked), doubts = again, [*doubts, _AIMED_AGAIN]
+        if stack_of(point) is not None:
+            doubts, held_out = [*doubts, _STACKED], None
+        return Tested(choice, point, checked, self._evidence, held_out, doubts)
+
     def _split_pays(self) -> bool:
-        """Whether a split buys an exact claim, and leaves the search enough rows."""
+        """Whether a split buys an exact claim, and leaves the search enough rows.
+
+        A quarter of the rows is too few to aim between several limits.
+        """
+        if len(self.limits) > 1:
+            return False
         thresholds = 0
         for node in self.rows.tree.nodes:
             gated = has_gate(node, may_reject=self.objective.may_reject)
             if gated and not node.two_way:
                 return False  # This gate reads the calibration, which has seen every label.
             thresholds += node.outputs + gated
-        harms = min(self._evidence.harms_allowed(each) for each in self.limits)
+        harms = self._evidence.harms_allowed(self.limits[0])
         return harms >= _HARMS_A_THRESHOLD * thresholds and not self._evidence.doubts(self.limits)
 
     def _on_split(self, choice: Choice) -> Tested:
@@ -140,5 +170,6 @@ class Certifier:
 
 
 _CALIBRATED = "the nodes' calibration, which shapes the point, was fitted to the same rows"
+_AIMED_AGAIN = "the search took a second aim by these rows, at a higher confidence for each limit"
 _STACKED = "the point's stack was checked by cross-validation"
 _SEARCHED_ALL = "the point was tuned to all the rows, and checked by cross-validation"

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sortline.routing.tree import Tree
 from sortline.tuning.evidence import Evidence
 from sortline.tuning.frontier import Frontier
 from sortline.tuning.methods import Search
 from sortline.tuning.objective import Objective
 from sortline.tuning.request import Method
-from sortline.tuning.rows import TuningRows
-from sortline.tuning.split import Routed, checkable_stack, route_unseen
+from sortline.tuning.split import Routed, route_unseen
 
 _CLEARLY = 1.0
 """In standard errors. A choice that chased smaller gains would favour lucky rows."""
@@ -21,14 +21,14 @@ class Choice(NamedTuple):
     reason: str
 
 
-def evident(method: Method, rows: TuningRows) -> Choice | None:
+def evident(method: Method, tree: Tree, *, stacked: bool) -> Choice | None:
     """The choice, where it takes no trial of the two kinds."""
     if method != "auto":
         return Choice(method, "The request asks for it.")
-    if len(rows.tree.nodes) == 1 and rows.tree.nodes[0].two_way:
+    if len(tree.nodes) == 1 and tree.nodes[0].two_way:
         reason = "With one two-way node, every expected-cost rule is a pair of thresholds too."
         return Choice("thresholds", reason)
-    if checkable_stack(rows) is not None:
+    if stacked:
         reason = "The nodes' outputs say more together than apart, which only this kind can use."
         return Choice("expected_cost", reason)
     return None

@@ -31,6 +31,8 @@ _CLOSE = 0.1
 _FIRST_CEILING = 2.0
 _RISE = 4.0
 _SEARCHES_A_LIMIT = 12
+_FEWEST_SEARCHES = 6
+"""These run however late it is: with fewer, the only point that is safe may reject every row."""
 _SHARE_OF_WORK = 1 / 32
 
 
@@ -79,8 +81,7 @@ class Frontier:
         """The cheapest point with these margins, or else the one that falls least short of them."""
         mixture = self._mix(margins)
         for _ in range(_SEARCHES_A_LIMIT * len(self.constraints)):
-            # However late it is, one priced search is needed to have anything to mix.
-            patient = len(self.trials) == 1
+            patient = len(self.trials) < _FEWEST_SEARCHES
             if not mixture.prices.any() or not (patient or self.budget.seconds_left):
                 break
             # Prices rise by steps. After a leap, a descent stops at sending a lane nothing.
@@ -168,8 +169,9 @@ def search(
     stack: Stack | None = None,
     starts: Sequence[Point] = (),
 ) -> Point:
-    """A method's point, found quickly. An expected-cost point gets this stack, not the rows' own."""
+    """A method's point, found quickly. An expected-cost point gets this stack and no other."""
     if method == "expected_cost":
-        point = expected_cost(rows, objective, budget=budget, stacked=False)
-        return msgspec.structs.replace(point, stack=stack)
+        # Prices on the limits move its cut-offs anyway, so a few passes to set those will do.
+        budget = Budget(budget.deadline, min(budget.work, 3 * len(rows) * len(rows.tree.nodes)))
+        return expected_cost(rows, objective, stack, budget=budget)
     return fit(method, rows, objective, budget=budget, starts=starts, seed=seed, prove=False).point

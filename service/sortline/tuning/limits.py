@@ -9,7 +9,7 @@ from sortline.arrays import Ints
 from sortline.errors import UnmetLimit
 from sortline.routing.points import Point
 from sortline.tuning.certify import Certifier, Tested
-from sortline.tuning.choice import Choice, evident
+from sortline.tuning.choice import Choice
 from sortline.tuning.constraints import Constraint, constraints
 from sortline.tuning.evidence import Evidence, keeps_mix
 from sortline.tuning.frontier import Frontier
@@ -23,7 +23,6 @@ from sortline.tuning.request import Method
 from sortline.tuning.rows import TuningRows
 from sortline.tuning.search import Budget, Found
 from sortline.tuning.split import sampled
-from sortline.tuning.stacking import stack_for
 
 _MOST_ROWS = 30_000
 _AMPLE_HARMS = 400
@@ -87,14 +86,14 @@ def _rows_enough(rows: TuningRows, objective: Objective, limits: Sequence[Constr
 def _search(rows: TuningRows, task: Certifier, method: Search) -> OnRows:
     some = task.rows
     evidence = Evidence(some, task.objective, reweigh=True)
-    stack = stack_for(some) if method == "expected_cost" else None
+    stack = task.stack if method == "expected_cost" else None
     budget = task.budget.share(0.7)
     frontier = Frontier(method, some, evidence, task.limits, budget, seed=task.seed, stack=stack)
     return OnRows(frontier, rows)
 
 
 def _on_rows(rows: TuningRows, task: Certifier, method: Method, starts: Sequence[Point]) -> Limited:
-    choice = evident(method, task.rows) or task.on_stand_ins(None)[0]
+    choice = task.evident(method) or task.on_stand_ins(None)[0]
     search = _search(rows, task, choice.method)
     met = search.meet(task.budget, starts)
     if met is None and method == "auto" and len(rows.tree.nodes) > 1:

@@ -13,13 +13,13 @@ from sortline.arrays import Floats
 from sortline.routing.beliefs import Walk
 from sortline.routing.stack import Stack
 from sortline.routing.tree import Tree
+from sortline.tuning.calibrate import class_mix
 from sortline.tuning.cuts import held_threshold
 from sortline.tuning.expected_cost import expected_cost
 from sortline.tuning.objective import Objective
 from sortline.tuning.rows import TuningRows
 from sortline.tuning.search import Budget
 from sortline.tuning.split import sampled
-from sortline.tuning.thinning import class_mix
 
 _DRAWN = 3000
 _MOST_SOURCES = 10_000
@@ -67,8 +67,8 @@ def _by_nodes(rows: TuningRows) -> Floats:
 def _by_stack(rows: TuningRows, stack: Stack) -> Floats:
     mix = class_mix(rows)
     plain = Objective(costs=1 - np.eye(len(mix), len(mix) + 1), priors=mix)
-    point = expected_cost(rows, plain, budget=Budget(), stacked=False)
-    return cast(Walk, rows.route(replace(point, stack=stack, review_cutoff=-1.0))).beliefs
+    point = expected_cost(rows, plain, stack, budget=Budget())
+    return cast(Walk, rows.route(replace(point, review_cutoff=-1.0))).beliefs
 
 
 def _held_alike(rows: TuningRows, drawn: TuningRows) -> Tree:

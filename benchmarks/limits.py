@@ -1,0 +1,221 @@
+"""How often certified limits break on new rows, in simulations whose truth is known.
+
+python -m benchmarks.limits [--draws 200] [--cases NAME ...] [--data FOLDER]
+
+Each draw calibrates and tunes on fresh rows, through the tuning entry point. The two-class cases
+are judged by the normal distribution, and the others on 200,000 new rows. With `--data`, Dry Bean
+is tuned for a pure seker lane as well, and judged on held-out rows.
+"""
+
+import argparse
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.stats import binom, norm
+
+from benchmarks.trees import hierarchy
+from sortline.errors import UnmetLimit
+from sortline.routing.calibration import Calibration
+from sortline.routing.tree import Node, Tree
+from sortline.tables.read import read_dataset
+from sortline.training.spec import ModelSpec
+from sortline.training.train import train
+from sortline.tuning.calibrate import calibrated
+from sortline.tuning.constraints import Trial, constraints
+from sortline.tuning.goal import resolve
+from sortline.tuning.report import report
+from sortline.tuning.request import TuningRequest
+from sortline.tuning.rows import TuningRows
+from sortline.tuning.tune import tune
+
+SHIFT = norm.ppf(0.9)
+"""Two unit normals at plus and minus this have a Bayes error of 10%."""
+TRUTH_ROWS = 200_000
+
+
+def node(name, branches, *, role="classifier", tvf=4, fallback=None):
+    return Node(
+        name=name,
+        role=role,
+        type="scores",
+        features=(0,),
+        branches=branches,
+        fallback=fallback,
+        tvf=tvf,
+        calibration=Calibration.plain(len(branches)),
+    )
+
+
+def two_classes(count, rng):
+    labels = rng.integers(2, size=count)
+    scores = rng.normal(size=count) + SHIFT * (2 * labels - 1)
+    tree = Tree(("x",), ("a", "b"), (node("root", (0, 1)),))
+    return TuningRows(tree, labels, (scores[:, None],), "held_out")
+
+
+def four_classes(count, rng, *, mass=False):
+    """Each node separates its branches by 3.5 standard deviations, and ignores other classes.
+
+    Mass is log-normal and differs by class, and heavy rows are harder to tell apart.
+    """
+    nodes = (node("root", (~1, ~2)), node("left", (0, 1)), node("right", (2, 3)))
+    tree = Tree(("x",), ("a", "b", "c", "d"), nodes)
+    labels = rng.integers(4, size=count)
+    sizes = rng.normal(size=count) * mass
+    sides = np.where(tree.right_branch >= 0, 2 * tree.right_branch - 1, 0)[:, labels]
+    soft = 1.75 * sides + rng.normal(size=sides.shape) * np.exp(0.1 * sizes)
+    weights = np.exp(0.5 * sizes) * (1 + labels / 2) if mass else None
+    return TuningRows(tree, labels, tuple(soft[:, :, None].copy()), "held_out", weights)
+
+
+def weighed(count, rng):
+    return four_classes(count, rng, mass=True)
+
+
+def cascade(count, rng):
+    """Three classes. The second step sees what the first does, and more, at ten times the TVF."""
+    nodes = (
+        node("first", (0, 1, 2), role="step", fallback=1),
+        node("second", (0, 1, 2), role="step", tvf=40),
+    )
+    labels = rng.integers(3, size=count)
+    first, more = 2.0 * np.eye(3)[labels] + rng.normal(size=(2, count, 3))
+    return TuningRows(
+        Tree(("x",), ("a", "b", "c"), nodes), labels, (first, first + more), "held_out"
+    )
+
+
+@dataclass(frozen=True)
+class Case:
+    draw: object
+    rows: int
+    request: dict
+
+
+def limit(measure, **fields):
+    return {"measure": measure, **fields}
+
+
+TWO_PERCENT = {"reject_cost": 1, "limits": [limit("error", max=0.02)]}
+PURE = [limit("purity", of="a", min=0.97)]
+CASES = {
+    "two classes": Case(two_classes, 4000, TWO_PERCENT),
+    "two classes, expected cost": Case(
+        two_classes, 4000, TWO_PERCENT | {"method": "expected_cost"}
+    ),
+    "two classes, 600 rows": Case(two_classes, 600, TWO_PERCENT),
+    "two classes, confidence null": Case(two_classes, 4000, TWO_PERCENT | {"confidence": None}),
+    "error and reject": Case(
+        two_classes,
+        2000,
+        {"reject_cost": 1, "limits": [limit("error", max=0.03), limit("reject", max=0.3)]},
+    ),
+    "purity, priors": Case(
+        four_classes, 4000, {"priors": {"a": 2, "b": 5, "c": 2, "d": 1}, "limits": PURE}
+    ),
+    "purity, mass": Case(weighed, 8000, {"limits": PURE}),
+    "three limits": Case(
+        four_classes,
+        4000,
+        {
+            "reject_cost": 0.7,
+            "limits": [*PURE, limit("error", max=0.04), limit("yield", of="d", min=0.88)],
+        },
+    ),
+    "cascade": Case(
+        cascade,
+        4000,
+        {"reject_cost": 1, "limits": [limit("error", max=0.02), limit("tvf", max=24)]},
+    ),
+}
+
+
+def two_class_truth(tree):
+    """Rows at even steps through each normal, so that no chance is left in their measures."""
+    half = norm.ppf((np.arange(TRUTH_ROWS // 2) + 0.5) / (TRUTH_ROWS // 2))
+    scores = np.concatenate([half - SHIFT, half + SHIFT])
+    return TuningRows(tree, np.repeat([0, 1], len(half)), (scores[:, None],), "held_out")
+
+
+def best_recognition(error):
+    """The two-class optimum rejects a band around 0 whose tails hold exactly the allowed error."""
+    return norm.cdf(2 * SHIFT + norm.ppf(error))
+
+
+def simulate(name, case, draws):
+    request = TuningRequest.model_validate(case.request | {"time_limit": 60})
+    truth = case.draw(TRUTH_ROWS, np.random.default_rng(0))
+    if case.draw is two_classes:
+        truth = two_class_truth(truth.tree)
+    broken, recognitions, seconds, claims = 0, [], [], set()
+    for draw in range(draws):
+        rows = calibrated(case.draw(case.rows, np.random.default_rng([1, draw])))
+        started = time.process_time()
+        try:
+            tuned = tune(rows, request)
+        except UnmetLimit:
+            continue
+        finally:
+            seconds.append(time.process_time() - started)
+        new = TuningRows(rows.tree, truth.labels, truth.soft, "held_out", truth.mass)
+        goal = resolve(request, new)
+        weights = goal.objective.row_weights(new.labels, new.mass)
+        trial = Trial.of(tuned.point, new, goal.objective, weights)
+        broken += not all(each.is_met(trial) for each in constraints(goal, new))
+        recognitions.append(np.trace(trial.table))
+        claims.add(tuned.summary.guarantee.claim)
+    # A refusal recognises nothing.
+    recognition = f"{sum(recognitions) / draws:.3f}"
+    if case.request["limits"] == TWO_PERCENT["limits"]:
+        recognition += f" ({sum(recognitions) / draws / best_recognition(0.02):.1%} of the best)"
+    cells = [name, case.rows, ", ".join(sorted(claims)), broken, draws - len(recognitions)]
+    print("|", " | ".join(map(str, [*cells, recognition, f"{1000 * np.median(seconds):.0f}"])), "|")
+
+
+def dry_bean(folder, splits):
+    """Only a lost seker costs anything much, so the lowest loss is the most yield."""
+    data = read_dataset((folder / "dry_bean.csv").read_bytes()).dataset
+    lost = {"seker": {name: 100 for name in data.classes if name != "seker"}}
+    request = TuningRequest(costs=lost, limits=[limit("purity", of="seker", min=0.98)])
+    print("\n| split | method | bound | held-out purity | held-out yield | seconds |")
+    print("| ---: | --- | ---: | ---: | ---: | ---: |")
+    for split in range(splits):
+        order = np.random.default_rng(split).permutation(len(data))
+        seen, unseen = map(data.take, np.split(order, [int(0.7 * len(data))]))
+        model, rows = train(ModelSpec.model_validate({"hierarchy": hierarchy("dry_bean")}), seen)
+        started = time.process_time()
+        tuned = tune(rows, request)
+        seconds, goal = time.process_time() - started, tuned.goal
+        unseen = unseen.aligned(model.tree.features, model.tree.classes)
+        routes = model.predict(tuned.point, unseen.values)
+        feed = report(model.tree, goal.objective, goal.names, unseen.labels, None, routes).feed
+        lane, bound = feed.classes["seker"], tuned.summary.guarantee.limits[0].bound
+        print(
+            f"| {split} | `{tuned.summary.method}` | {bound:.4f} | {lane.purity:.4f} | "
+            f"{lane.yield_:.4f} | {seconds:.2f} |"
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--draws", type=int, default=200)
+    parser.add_argument("--cases", nargs="*", choices=CASES, default=list(CASES))
+    parser.add_argument("--data", type=Path, help="a folder with dry_bean.csv")
+    parser.add_argument("--splits", type=int, default=3)
+    options = parser.parse_args()
+    allowed = binom.ppf(0.95, options.draws, 0.05)
+    print(
+        f"A true rate of 5% breaks up to {allowed:.0f} of {options.draws} draws, 19 times in 20.\n"
+    )
+    print("| case | rows | claim | broken | refused | recognition | ms |")
+    print("| --- | ---: | --- | ---: | ---: | --- | ---: |")
+    for name in options.cases:
+        simulate(name, CASES[name], options.draws)
+    if options.data:
+        dry_bean(options.data, options.splits)
+
+
+if __name__ == "__main__":
+    main()
