@@ -29,7 +29,7 @@ def serve(settings: Settings) -> None:
     for library in ("OPENBLAS", "OMP", "MKL"):
         os.environ.setdefault(f"{library}_NUM_THREADS", "1")
     structlog.get_logger().info("starting; the first start on a machine compiles for a while")
-    settings = _with_keys(settings)
+    settings = with_keys(settings)
     _prepare_database(settings)
     several = settings.workers > 1
     with tempfile.TemporaryDirectory(prefix="sortline-") if several else nullcontext("") as shared:
@@ -81,7 +81,7 @@ def _prepare_database(settings: Settings) -> None:
         install_demo(settings.database)
 
 
-def _with_keys(settings: Settings) -> Settings:
+def with_keys(settings: Settings) -> Settings:
     """Off loopback, a service without an operator's key makes its keys and keeps them."""
     if settings.api_key or (is_loopback(settings.host) and not settings.line_key):
         return settings

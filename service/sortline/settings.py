@@ -9,6 +9,12 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 MEGABYTE = 2**20
 
 
+Keys = Annotated[
+    str, Field(pattern=r"^(([^\s:,]+:)?[^\s:,]+(,([^\s:,]+:)?[^\s:,]+)*)?$", repr=False)
+]
+"""`KEY`, or `name:KEY,name:KEY` so that the audit trail tells their holders apart."""
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="SORTLINE_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
@@ -22,8 +28,8 @@ class Settings(BaseSettings):
     demo: bool = False
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
-    api_key: str = Field("", repr=False)
-    line_key: str = Field("", repr=False)
+    api_key: Keys = ""
+    line_key: Keys = ""
     allowed_hosts: str = ""
 
     max_upload_mb: PositiveFloat = 512

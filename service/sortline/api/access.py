@@ -79,8 +79,7 @@ class Access:
 
 
 def _keys(setting: str, default_name: str, *, may_change: bool) -> dict[bytes, _Key]:
-    """From `KEY`, or from `name:KEY,name:KEY`."""
-    entries = (entry.strip().rpartition(":") for entry in setting.split(","))
+    entries = (entry.rpartition(":") for entry in setting.split(","))
     return {
         hashlib.sha256(secret.encode()).digest(): _Key(name or default_name, may_change)
         for name, _, secret in entries

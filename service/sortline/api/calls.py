@@ -51,7 +51,7 @@ class Call:
 def parse(body: bytes, kind: type[Parsed], most_rows: int) -> Parsed:
     # An empty row takes 3 bytes to send and 60 to hold, so rows are counted before they are built.
     if len(body) > 4 * most_rows:
-        require_batch_within(max(body.count(b"],"), body.count(b"},")) - 64, most_rows)
+        require_batch_within(_containers(body) // 2, most_rows)
     try:
         # This parser reads NaN and Infinity, which many clients write and which fail one row alone.
         document = from_json(body, cache_strings="keys")
@@ -64,6 +64,11 @@ def parse(body: bytes, kind: type[Parsed], most_rows: int) -> Parsed:
         unknown = [name for name in document if name not in known] if type(document) is dict else []
         remedy = suggest(unknown[0], known) if unknown else "See /docs for this route's fields."
         raise InvalidInput(f"{str(error)[:300]}. {remedy}") from error
+
+
+def _containers(body: bytes) -> int:
+    """At least the number of lists and objects in a JSON text."""
+    return body.count(b"[") + body.count(b"{")
 
 
 def require_batch_within(rows: int, most: int) -> None:

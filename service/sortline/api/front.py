@@ -25,7 +25,7 @@ from sortline.workflows.service import Service
 from sortline.workflows.serving import Serving
 
 _PREDICTION = re.compile(
-    r"/v1/models/(?P<v1>[^/]+)/predict|/v2/models/(?P<v2>[^/]+)(?:/versions/(?P<version>[^/]+))?/infer"
+    r"/v1/models/(?P<v1>[\w.-]+)/predict|/v2/models/(?P<v2>[\w.-]+)(?:/versions/(?P<version>[^/]+))?/infer"
 )
 _UPLOAD = re.compile(r"/v1/(datasets/[^/]+|onnx-files/[^/]+|models/[^/]+/import)")
 

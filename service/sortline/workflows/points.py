@@ -74,7 +74,10 @@ def pose(service: Service, name: str, request: Basis) -> Problem:
         fields = basing.based_on(base["info"]["request"], fields)
     if rows.tree.is_cascade:
         basing.require_reject_cost(fields)
-    if fields.get("time_limit", 0) > (most := service.settings.max_search_seconds):
+    most = service.settings.max_search_seconds
+    if "time_limit" not in fields and TuningRequest().time_limit > most:
+        fields["time_limit"] = most
+    if fields.get("time_limit", 0) > most:
         raise InvalidInput(
             f"time_limit: the most is {most:g} seconds. Lower it, or raise "
             "SORTLINE_MAX_SEARCH_SECONDS."

@@ -88,9 +88,11 @@ class Registry:
     def cached(self, name: str, point_id: str | None = None) -> Serving | None:
         """The point if it is in memory; without an id, the active one. This never waits."""
         active = self._resident.get(name)
-        if active is not None and point_id in (None, active.point_id):
+        if point_id is None or point_id == "active":
+            return active or self._others.get((name, self._pointers.get(name)))
+        if active is not None and point_id == active.point_id:
             return active
-        return self._others.get((name, point_id or self._pointers.get(name)))
+        return self._others.get((name, point_id))
 
     def load(self, name: str, point_id: str | None = None) -> Serving:
         """The point as the database has it now; without an id, the active one."""

@@ -18,7 +18,7 @@ from sortline.api.routes.common import (
 )
 from sortline.store.uploads import DATASETS, ONNX_FILES
 from sortline.tables.costs import read_costs
-from sortline.tables.options import ReadOptions
+from sortline.tables.options import FileOptions, ReadOptions
 from sortline.training.complexity import Complexity
 from sortline.workflows import uploads
 from sortline.workflows.uploads import DatasetInfo, OnnxFile, Sample
@@ -31,11 +31,6 @@ _SAME_AGAIN = "The same content was already stored under this name."
 
 class SampleQuery(schema.Request):
     limit: Annotated[int, Field(ge=1, le=2000)] = 200
-
-
-class SheetQuery(schema.Request):
-    sheet: schema.Label | None = None
-    """The Excel sheet that holds the costs."""
 
 
 class CostSheet(schema.Answer):
@@ -139,8 +134,8 @@ def delete_onnx_file(service: Running, name: PathName, query: Force) -> None:
     ),
 )
 def read_cost_sheet(
-    service: Running, query: Annotated[SheetQuery, Query()], data: Content
+    service: Running, query: Annotated[FileOptions, Query()], data: Content
 ) -> CostSheet:
     """Read a cost matrix from a file. Nothing is stored."""
     with service.heavy_work():
-        return CostSheet(costs=read_costs(data, sheet=query.sheet))
+        return CostSheet(costs=read_costs(data, options=query))

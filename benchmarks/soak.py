@@ -1,0 +1,87 @@
+"""Ten minutes of predictions with retunes, training and kills: python -m benchmarks.soak
+
+Each answer is checked against the first one from the same point. Requests that find no server
+after a kill are counted apart from errors.
+"""
+
+import argparse
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+import httpx
+
+from benchmarks.footprint import megabytes
+from sortline.training.demo import FRUIT_SPEC
+from tests.servers import Server, ok
+from tests.service.traffic import FRUIT, ask_grid, repeating
+
+KILLS = 4
+PAUSE_SECONDS = 0.01
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=float, default=10)
+    spell = parser.parse_args().minutes * 60 / (KILLS + 1)
+    answers, memory = {}, []
+
+    def predict(client, _):
+        time.sleep(PAUSE_SECONDS)
+        answer = ask_grid(client)
+        if not answer.is_success:
+            return f"HTTP {answer.status_code}"
+        body = hash(answer.content)
+        return (
+            "right"
+            if answers.setdefault(answer.json()["operating_point"], body) == body
+            else "wrong"
+        )
+
+    def change(client, at):
+        time.sleep(0.5)
+        if at % 100 == 99:
+            request = {"dataset": "fruit", **FRUIT_SPEC.model_dump(exclude_unset=True)}
+            return client.post(f"{FRUIT}/versions", json=request)
+        request = {"costs": {"banana": {"lemon": 1 + at % 9}}, "activate": True}
+        return client.post(f"{FRUIT}/operating-points", json=request)
+
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Server(Path(folder, "data"), "--demo") as server,
+    ):
+        with (
+            repeating(server.url, predict, threads=4, most=1_000_000) as predictions,
+            repeating(server.url, change, threads=1) as changes,
+        ):
+            for stretch in range(KILLS + 1):
+                if stretch:
+                    server.kill()
+                    server.start()
+                memory.append([])
+                for _ in range(int(spell)):
+                    time.sleep(1)
+                    memory[-1].append(megabytes(server))
+        answered = [each for each in changes if isinstance(each, httpx.Response)]
+        paths = [
+            each.headers.get("location") or f"{FRUIT}/operating-points/{each.json()['id']}"
+            for each in answered
+            if each.is_success
+        ]
+        lost = sum(not server.http.get(path).is_success for path in paths)
+        jobs = Counter(job["state"] for job in ok(server.http.get("/v1/jobs")))
+    print(
+        "predictions:",
+        Counter(each if isinstance(each, str) else "no server" for each in predictions),
+    )
+    print("changes by status:", Counter(each.status_code for each in answered), "lost:", lost)
+    print("jobs:", jobs)
+    for samples in memory:
+        print(
+            f"MB between kills: first {samples[0]:.0f}, most {max(samples):.0f}, last {samples[-1]:.0f}"
+        )
+
+
+if __name__ == "__main__":
+    main()

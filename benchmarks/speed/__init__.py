@@ -1,0 +1,1 @@
+"""sortline against its peers, on loopback: python -m benchmarks.speed --data FOLDER"""

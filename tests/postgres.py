@@ -1,0 +1,42 @@
+"""A PostgreSQL server of the test's own, on a free loopback port."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from tests.servers import free_port
+
+
+class Postgres:
+    def __init__(self):
+        debian = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
+        self._control = shutil.which("pg_ctl", path=os.pathsep.join([os.environ["PATH"], *debian]))
+        assert self._control, "PostgreSQL's server programs are not installed"
+        self._folder, self._port = tempfile.mkdtemp(), free_port()
+        # PostgreSQL will not run as root.
+        self._user = "postgres" if os.geteuid() == 0 else None
+        if self._user:
+            shutil.chown(self._folder, self._user)
+        self.url = f"postgresql://sortline@127.0.0.1:{self._port}/postgres"
+
+    def start(self):
+        options = f"-h 127.0.0.1 -p {self._port} -k {self._folder}"
+        self._run("start", "--log", f"{self._folder}/log", "--options", options)
+
+    def crash(self):
+        self._run("stop", "--mode", "immediate")
+
+    def _run(self, *arguments, check=True):
+        command = [self._control, "--silent", "--pgdata", f"{self._folder}/data", *arguments]
+        subprocess.run(command, check=check, user=self._user, cwd=self._folder)
+
+    def __enter__(self):
+        self._run("init", "--options", "--username sortline --auth trust --encoding UTF8 --no-sync")
+        self.start()
+        return self
+
+    def __exit__(self, *_error):
+        self._run("stop", "--mode", "immediate", check=False)
+        shutil.rmtree(self._folder)
