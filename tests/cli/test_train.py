@@ -10,7 +10,7 @@ from sortline.cli.options import FileLayout, Labelling
 from sortline.tables.options import FileOptions, ReadOptions
 from tests.servers import ok
 
-LIKE_MARKUP = ["[bold]no[/]", "\u202e:smile:", "007"]
+LIKE_MARKUP = ["[bold]no[/]", "\u202e:smile:", "007"]  # U+202E turns a line round.
 
 
 def test_the_reader_has_no_option_that_the_command_line_lacks():
@@ -42,7 +42,7 @@ def test_one_command_serves_a_model_and_prints_names_as_text(sortline, http, nam
     for text in (shown, sortline("evaluate", name, name).stdout):
         assert "[bold]no[/]" in text
         assert r"\u202e:smile:" in text
-        assert "\x1b" not in text
+        assert "\u202e" not in text
 
 
 def test_versions_from_yaml_and_from_a_refresh(sortline, name, labelled_file, tmp_path):

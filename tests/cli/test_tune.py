@@ -29,11 +29,12 @@ def guarded(http, fruit):
 def test_every_option_reaches_the_service(sortline, http, fruit, tmp_path):
     sheet = tmp_path / "costs.csv"
     sheet.write_text(";apple;banana\napple;2;1,5\nbanana;4;0\n")
-    words = (
+    typed = (
         "--cost banana:apple=6 --diagonal gain --tvf-price 0.001 --confidence none "
         "--lane sweet=apple,banana --lane other=lemon --lane other=outlier --reject-lane other "
         "--min purity:apple=90% --max confusion:banana:lemon=0.2 --time-limit 2 --activate"
-    ).split()
+    )
+    words = typed.split()
     for option in ("--prior", "--reject-cost"):
         words += [word for name, x in PRIORS.items() for word in (option, f"{name}={x}")]
     point = sortline.json("tune", fruit, "--cost-sheet", sheet, *QUICK, *words)
