@@ -39,5 +39,6 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/%.installed: requirements/%.txt pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --no-compile --no-deps --requirement $< --editable .
+	$(BIN)/pip install --quiet --no-deps --requirement $< --editable .
+	$(BIN)/python -m compileall -q service
 	touch $@

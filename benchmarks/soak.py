@@ -78,9 +78,7 @@ def main():
     print("changes by status:", Counter(each.status_code for each in answered), "lost:", lost)
     print("jobs:", jobs)
     for samples in memory:
-        print(
-            f"MB between kills: first {samples[0]:.0f}, most {max(samples):.0f}, last {samples[-1]:.0f}"
-        )
+        print(f"MB: first {samples[0]:.0f}, most {max(samples):.0f}, last {samples[-1]:.0f}")
 
 
 if __name__ == "__main__":

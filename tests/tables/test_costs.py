@@ -49,7 +49,7 @@ def test_right_decisions_may_be_blank():
 
 def test_sheet_and_decimal_mark_can_be_named():
     content = workbook(May=[[None, "a", "b"], ["a", 0, 1], ["b", 1, 0]], June=GRID)
-    assert read_costs(content, sheet="June") == COSTS
+    assert read_costs(content, FileOptions(sheet="June")) == COSTS
     costs = read_costs(b";a;b\na;0;1.500\nb;1;0\n", options=FileOptions(decimal="comma"))
     assert costs["a"]["b"] == 1500
 
