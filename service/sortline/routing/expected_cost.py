@@ -26,11 +26,13 @@ class ExpectedCostPoint(
     """Nodes are taken in the tree's order, and the root is always scored.
 
     Any other node is scored if its parent was, and if the row's *stake* there passes `cutoff` plus
-    the price of the node's TVF. The stake is the expected regret of the provisional decision over
-    the classes under the node, which is the most that telling those classes apart could save.
+    `tvf_price` times the node's TVF. The stake is what it would save to know for certain which of
+    the node's classes the row is. A likely detector is scored whatever the stake, and so is every
+    node on the way to the decision while TVF is free.
 
-    With a `stack`, a row whose whole regret then passes `review_cutoff` plus the price of the nodes
-    that it skipped is *reviewed*: those nodes score it too, and the stack has the last word.
+    With a `stack`, a row whose expected regret then passes `review_cutoff`, plus `tvf_price`
+    times the TVF of the nodes that it skipped, is *reviewed*: those nodes score it too, and the
+    stack has the last word.
 
     Of equally cheap decisions, the likeliest class is taken, then the first, and a reject last.
     """
@@ -43,9 +45,9 @@ class ExpectedCostPoint(
     floors: Floats
     """A detector turns away every row whose soft output is below its floor, whatever the priors."""
     cutoff: float = 0.0
-    review_cutoff: float = 0.0
     tvf_price: float = 0.0
-    """What a unit of TVF must have at stake. Not all of a stake is won, so this exceeds its cost."""
+    """What a unit of TVF must have at stake: more than it costs, as not all of a stake is won."""
+    review_cutoff: float = 0.0
     stack: Stack | None = None
 
     def __post_init__(self) -> None:

@@ -21,11 +21,10 @@ from sortline.tuning.thinning import sample
 _KINDS: tuple[Search, Search] = ("thresholds", "expected_cost")
 _OUTPUTS_A_SECOND = 600_000
 """How many soft outputs are cross-validated for each second of the time limit."""
+_TIE = 1e-12
 _FEWEST_ROWS, _MOST_ROWS = 2**11, 2**16
 _REPORTING, _ROUTING = 60e-9, 10e-9
 """Seconds for a row of the report, and for a row and class when routing by expected cost."""
-_BENEFIT = 0.5
-"""How far towards the end of its interval a lead in cross-validation must reach to count."""
 
 
 @dataclass(frozen=True)
@@ -55,17 +54,17 @@ class Tuner:
         return Outcome(method, reason, *self._fit(method), held and held.estimate(0))
 
     def auto(self) -> Outcome:
-        """The kind of point that is cheaper on rows that it was not tuned to."""
+        """The kind of point that is cheaper on rows that it was not tuned to; thresholds on a tie.
+
+        Only a clear lead lets expected_cost end worse on the tuning rows than a start.
+        """
         held = self._cross_validate(_KINDS)
         if held is None:
             reason = "The tuning rows are all alike, so there is nothing to compare methods on."
             return Outcome("thresholds", reason, *self._fit("thresholds"), None)
         extra = held.difference(1, 0)
-        doubt = _BENEFIT * (extra.high - extra.loss)
-        at = int(extra.loss < doubt - 1e-12 * abs(held.estimate(0).loss))
+        at = int(extra.loss < -_TIE * abs(held.estimate(0).loss))
         (point, found), why = self._fit(_KINDS[at]), ""
-        if at and extra.loss > 0:
-            why = " That is within the noise, and expected_cost fits fewer numbers to the costs."
         if at and extra.high >= 0 and self._loses_to_a_start(point):
             at, (point, found) = 0, self._fit("thresholds")
             why = " That is within the noise, and a per-node point does better on the tuning rows."
@@ -106,9 +105,7 @@ class Tuner:
         return 2 * fitting + routing <= 0.6 * self.seconds
 
     def _cross_validate(self, methods: Sequence[Search]) -> HeldOut | None:
-        stacked = "expected_cost" in methods and self._stacked
-        if stacked:
-            stack_for(self.rows)
+        stacked = "expected_cost" in methods and self._stacked and bool(stack_for(self.rows))
         budget = self.before_report(stacked=stacked).share(0.8 if stacked else 0.4)
         fitters = [partial(self._quick, method, stacked) for method in methods]
         return cross_validate(self.some, self.objective, fitters, budget=budget, seed=self.seed)
@@ -135,13 +132,11 @@ class Tuner:
     def _loses_to_a_start(self, point: Point) -> bool:
         """Whether the tuning rows prefer the untuned point or a per-node start to this one."""
         rows, tree = self.some, self.rows.tree
-        own = self.objective.loss(rows.labels, rows.mass, rows.route(point))
+        loss = partial(self.objective.loss, rows.labels, rows.mass)
+        own = loss(rows.route(point))
         starts = [each for each in self.starts if isinstance(each, PerNodePoint)]
-        for start in [*starts, PerNodePoint.untuned(tree)]:
-            routes = rows.route(start)
-            allowed = self.objective.may_reject or routes.outcomes.max() < tree.reject
-            if allowed and self.objective.loss(rows.labels, rows.mass, routes) < own - 1e-12 * abs(
-                own
-            ):
-                return True
-        return False
+        return any(
+            loss(routes) < own - _TIE * abs(own)
+            and (self.objective.may_reject or routes.outcomes.max() < tree.reject)
+            for routes in map(rows.route, [*starts, PerNodePoint.untuned(tree)])
+        )

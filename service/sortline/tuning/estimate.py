@@ -22,7 +22,7 @@ class Estimate(Answer):
 
 
 class Difference(Answer):
-    """One point's loss less another's on the same rows. It is negative when the first is cheaper."""
+    """One point's loss less another's on the same rows: negative when the first is cheaper."""
 
     loss: float
     low: float
@@ -89,7 +89,7 @@ def _allowed_costs(objective: Objective) -> Floats:
 
 
 def _variance(labels: Ints, weights: Floats, values: Floats) -> float:
-    """Of `weights @ values`. The priors fix each class's share, so only rows within a class vary."""
+    """Of `weights @ values`. The priors fix each class's share, so rows vary only within one."""
     counts, totals = np.bincount(labels), np.bincount(labels, weights)
     means = np.bincount(labels, weights * values) / np.where(totals > 0, totals, 1.0)
     squares = np.bincount(labels, (weights * (values - means[labels])) ** 2)

@@ -20,8 +20,8 @@ from sortline.tuning.thinning import sample
 _CUTOFF = 0.03
 _REVIEW_CUTOFF = 0.3
 """Both are shares of a row's mean expected regret, so what is skipped is small beside the loss."""
-_MARKUPS = (4, 16, 1, 64, 2, 8, 32, 256)
-"""How many times its price a node's TVF must have at stake, with the likeliest first."""
+_MARKUPS = (2.0, 8.0, 32.0, 128.0, 512.0)
+"""How many times its price a node's TVF must have at stake."""
 _GAUGE_ROWS = 500
 _JUDGING_ROWS = 12_000
 
@@ -67,13 +67,21 @@ def _priced(
     point: ExpectedCostPoint, rows: TuningRows, objective: Objective, meter: Meter
 ) -> ExpectedCostPoint:
     """A real node wins only a part of its stake, and the rows show how large a part."""
-    best, least = point, (np.inf, np.inf)
+    costs: dict[float, tuple[float, float]] = {}
+
+    def priced(markup: float) -> ExpectedCostPoint:
+        return msgspec.structs.replace(point, tvf_price=markup * objective.tvf_price)
+
+    def best_with(markup: float) -> float:
+        if not (costs and meter.spent):
+            routes = rows.route(priced(markup))
+            costs[markup] = objective.loss(rows.labels, rows.mass, routes), -markup
+            meter.work += len(rows) * len(routes.visits)
+        return min(costs, key=costs.__getitem__)
+
     for markup in _MARKUPS:
-        priced = msgspec.structs.replace(point, tvf_price=markup * objective.tvf_price)
-        routes = rows.route(priced)
-        if (cost := (objective.loss(rows.labels, rows.mass, routes), routes.tvf.mean())) < least:
-            best, least = priced, cost
-        meter.work += len(rows) * len(routes.visits)
-        if meter.spent:
+        if (coarse := best_with(markup)) != markup:
             break
-    return best
+    if (fine := best_with(coarse * 2)) == coarse:
+        fine = best_with(coarse / 2)
+    return priced(fine)
