@@ -55,6 +55,11 @@ def test_each_kind_of_refusal_has_its_code_and_stays_text(scripted, status, code
     assert sortline.error(code, "list", "models") == r"Error: [red]\x1b[2J\nno"
 
 
+def test_a_remedy_points_only_to_options_that_the_command_has(scripted):
+    sortline, _ = scripted((422, {"detail": "Mend `dataset`, `label` or `seed`."}))
+    assert sortline.error(3, "compare-cascades", "beans").endswith("command line: --seed.)")
+
+
 @pytest.mark.parametrize(("status", "code"), [(200, 1), (502, 8)])
 def test_a_page_from_something_else_is_not_printed(scripted, status, code):
     sortline, _ = scripted((status, "<html>"))

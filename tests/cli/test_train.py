@@ -1,3 +1,5 @@
+import os
+
 import joblib
 import numpy as np
 import pytest
@@ -30,6 +32,14 @@ def test_upload_passes_on_the_readers_options(sortline, name, tmp_path):
     assert dataset["name"] in sortline("list", "datasets").stdout
     sortline("delete", "dataset", dataset["name"])
     sortline.error(4, "show", "dataset", dataset["name"])
+
+
+def test_upload_reads_a_pipe(sortline, name):
+    read_end, write_end = os.pipe()
+    os.write(write_end, b"x,label\n1,a\n2,b\n")
+    os.close(write_end)
+    assert sortline.json("upload", f"/dev/fd/{read_end}", "--name", name)["rows"] == 2
+    os.close(read_end)
 
 
 def test_one_command_serves_a_model_and_prints_names_as_text(sortline, http, name, labelled_file):

@@ -147,6 +147,7 @@ def test_activation_rollback_and_history(sortline, http, fruit):
         ("--sheet costs", "--cost-sheet"),
         ("--activate", "just one"),
         ("--tvf-price nan", "tvf_price"),
+        ("--prior \udcc4pfel=1", "Unicode"),
     ],
 )
 def test_a_mistake_is_named(sortline, words, cause):

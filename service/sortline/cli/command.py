@@ -6,9 +6,10 @@ from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, ExitStack
 from functools import wraps
 from inspect import Parameter, Signature, signature
-from typing import Any
+from typing import Any, get_args
 
 import typer
+from typer.models import OptionInfo
 
 from sortline import errors
 from sortline.cli import terminal
@@ -41,10 +42,11 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
     }
     flat = [parameter for name, parameter in own.items() if name not in groups]
     flat += [field for name in reversed(groups) for field in groups[name].values()]
+    options = [each.name for each in flat if isinstance(get_args(each.annotation)[1], OptionInfo)]
 
     @wraps(function)
     def command(**given: Any) -> None:
-        options, as_json = [*given], given.get("as_json", False)
+        as_json = given.get("as_json", False)
         try:
             with ExitStack() as stack:
                 for name, fields in groups.items():

@@ -34,6 +34,7 @@ _ERRORS = {
     504: errors.Unavailable,
 }
 _NAME = re.compile(r"\w[\w.-]*")
+_CHUNK_BYTES = 2**16
 _CONNECT_SECONDS = 10
 _ANSWER_SECONDS = 3600
 _NEVER_PROXIED = ("all://localhost", "all://127.0.0.1", "all://[::1]")
@@ -58,7 +59,9 @@ class Session(AbstractContextManager["Session"]):
         return _json(self.send("PUT", route, body=_encoded(body)))
 
     def send_file(self, method: str, route: Route, file: BinaryIO, /, **query: object) -> Json:
-        return _json(self.send(method, route, body=file, query=query))
+        # httpx would take a pipe's size, which is 0, for its length.
+        body = file if file.seekable() else iter(lambda: file.read(_CHUNK_BYTES), b"")
+        return _json(self.send(method, route, body=body, query=query))
 
     def delete(self, *route: str | int, what: str, **query: object) -> None:
         self.send("DELETE", route, query=query)
@@ -69,7 +72,7 @@ class Session(AbstractContextManager["Session"]):
         method: str,
         route: Route,
         *,
-        body: bytes | BinaryIO = b"",
+        body: bytes | Iterable[bytes] = b"",
         query: Mapping[str, Any] | None = None,
     ) -> bytes:
         """The answer's content, or the error that it stands for. Bytes are sent as JSON."""
@@ -106,6 +109,8 @@ class Session(AbstractContextManager["Session"]):
 
     @cached_property
     def _http(self) -> "httpx.Client":
+        import ssl
+
         import httpx
 
         key = os.environ.get("SORTLINE_API_KEY", "").strip()
@@ -115,6 +120,8 @@ class Session(AbstractContextManager["Session"]):
             base_url=self.url,
             headers={b"Authorization": f"Bearer {key}".encode()} if key else None,
             timeout=httpx.Timeout(_ANSWER_SECONDS, connect=_CONNECT_SECONDS),
+            # Plain HTTP is spared the 35 ms of loading certificates, by a context that trusts none.
+            verify=not self.url.startswith("http:") or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
             mounts=dict.fromkeys(_NEVER_PROXIED),
         )
 
@@ -143,7 +150,12 @@ def _encoded(body: Json) -> bytes:
     """NaN becomes `null`, which in a row is an unknown value."""
     from msgspec.json import encode
 
-    return b"" if body is None else encode(body)
+    try:
+        return b"" if body is None else encode(body)
+    except UnicodeError as error:
+        raise errors.InvalidInput(
+            "A name is not valid Unicode. Check the terminal's or the file's encoding."
+        ) from error
 
 
 def _json(content: bytes) -> Json:
