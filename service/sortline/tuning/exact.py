@@ -15,7 +15,7 @@ from sortline.tuning.survey import HIGHEST, HUGE, LOWEST, survey
 from sortline.tuning.switches import Setting
 from sortline.tuning.tariff import Tariff
 
-_WORTH_REPEATING = 0.8
+_WORTH_REPEATING = 0.9
 """A box that shrinks to this share of its cuts is surveyed again before it is split."""
 _OVERHEAD = 1000
 """The work of handling one box, in rows."""

@@ -28,24 +28,51 @@ CHARGED, ACTUAL = range(2)
 HUGE = 2**61
 
 _BLOCK = 128
-# The fields of a fork's or leaf's slate, each with one entry for each row of the block.
-_LEAST, _MOST, _GUESSED, _NEAR, _DEMAND, _RANK, _BUDGET, _REACH, _STEPS = range(
-    0, 9 * _BLOCK, _BLOCK
-)
-_SLATE = _STEPS + 4 * _BLOCK
+# Each fork and leaf has a slate. These are its fields, each with one entry a row of the block.
+_RANK = 0
+_LEAST, _MOST, _GUESSED = _BLOCK, 2 * _BLOCK, 3 * _BLOCK
+"""The row's cost from here on: its range over the box, and its value at the guess."""
+_NEAR, _DEMAND = 4 * _BLOCK, 5 * _BLOCK
+"""Of the open forks on the guessed path from here on, how near the nearest is to deciding
+otherwise, and the charge that it could use. It is served first, as its charge counts soonest."""
+_PASSED = 6 * _BLOCK
+"""The most that this fork leaves to the forks below it."""
+_BUDGET, _REACH = 7 * _BLOCK, 8 * _BLOCK
+"""What the forks above leave for charges, or `_OFF_PATH`; and whether the row gets here."""
+_STEPS = 9 * _BLOCK
+"""Four fields: both columns of the gate's step, then of the threshold's."""
+_SLATE = 13 * _BLOCK
 _UNREACHED, _MAYBE, _SURELY = range(3)
 _OFF_PATH = -1
 
-
-@inline
-def _distance(rank: int, guess: int, up: int, down: int) -> int:
-    return (2 * (rank - guess) + 1) * (up if rank >= guess else -down)
+Line = tuple[int, int, int]
 
 
 @inline
-def _scales(cuts: Ints) -> tuple[int, int]:
-    """They make a distance from the guess a share of the room on that side of it."""
-    return 2**30 // (cuts[HIGHEST] - cuts[GUESS] + 1), 2**30 // (cuts[GUESS] - cuts[LOWEST] + 1)
+def _lines(box: Ints) -> tuple[Line, Line]:
+    return (box[0, 0], box[0, 1], box[0, 2]), (box[1, 0], box[1, 1], box[1, 2])
+
+
+@inline
+def _possible(rank: int, gate: Line, cut: Line) -> tuple[bool, bool, bool]:
+    """Whether the box lets a row go low, to the middle, and high."""
+    return rank < gate[HIGHEST], (rank >= gate[LOWEST]) & (rank < cut[HIGHEST]), rank >= cut[LOWEST]
+
+
+@inline
+def _guessed(rank: int, gate: Line, cut: Line) -> tuple[bool, bool, bool]:
+    return rank < gate[GUESS], (rank >= gate[GUESS]) & (rank < cut[GUESS]), rank >= cut[GUESS]
+
+
+@inline
+def _scales(line: Line) -> tuple[int, int]:
+    """They make a distance from the guess a share of the room above it, or below."""
+    return 2**30 // (line[HIGHEST] - line[GUESS] + 1), 2**30 // (line[GUESS] - line[LOWEST] + 1)
+
+
+@inline
+def _distance(rank: int, guess: int, scales: tuple[int, int]) -> int:
+    return (2 * (rank - guess) + 1) * (scales[0] if rank >= guess else -scales[1])
 
 
 @inline
@@ -54,29 +81,19 @@ def _either(first: bool, if_first: int, second: bool, if_second: int, otherwise:
 
 
 @kernel("void(i8, i8[:, ::1], i8[::1], i8[::1], i8[::1], i8[::1])")
-def _climb(count: int, cuts: Ints, here: Ints, low: Ints, middle: Ints, high: Ints) -> None:
-    """Fill in a fork's slate from those of its exits.
-
-    That is each row's least, greatest and guessed cost from here on. And of the open forks on the
-    guessed path, how near to flipping the row the nearest is, and the charge that it could use.
-    """
-    gate_from, gate_to, gate = cuts[0, LOWEST], cuts[0, HIGHEST], cuts[0, GUESS]
-    cut_from, cut_to, cut = cuts[1, LOWEST], cuts[1, HIGHEST], cuts[1, GUESS]
-    gate_up, gate_down = _scales(cuts[0])
-    up, down = _scales(cuts[1])
+def _climb(count: int, box: Ints, here: Ints, low: Ints, middle: Ints, high: Ints) -> None:
+    """Fill in a fork's slate, as far as `_PASSED`, from those of its exits."""
+    gate, cut = _lines(box)
+    gate_scales, cut_scales = _scales(gate), _scales(cut)
     for at in range(count):
         rank = here[_RANK + at]
-        can_low, can_high = rank < gate_to, rank >= cut_from
-        can_middle = (rank >= gate_from) & (rank < cut_to)
-        is_low, is_high = rank < gate, rank >= cut
-        is_middle = not (is_low | is_high)
+        can_low, can_middle, can_high = _possible(rank, gate, cut)
+        is_low, is_middle, is_high = _guessed(rank, gate, cut)
         a, b, c = low[_LEAST + at], middle[_LEAST + at], high[_LEAST + at]
-        here[_LEAST + at] = min(
-            a if can_low else HUGE, b if can_middle else HUGE, c if can_high else HUGE
-        )
         to_low, to_middle, to_high = can_low > is_low, can_middle > is_middle, can_high > is_high
         cheapest = min(a if to_low else HUGE, b if to_middle else HUGE, c if to_high else HUGE)
         dearest = max(a * to_low, b * to_middle, c * to_high)
+        here[_LEAST + at] = min(cheapest, _either(is_low, a, is_high, c, b))
         here[_MOST + at] = max(
             low[_MOST + at] * can_low, middle[_MOST + at] * can_middle, high[_MOST + at] * can_high
         )
@@ -86,39 +103,34 @@ def _climb(count: int, cuts: Ints, here: Ints, low: Ints, middle: Ints, high: In
         deeper = _either(is_low, low[field], is_high, high[field], middle[field])
         field = _DEMAND + at
         demand = _either(is_low, low[field], is_high, high[field], middle[field])
-        at_gate, at_cut = _distance(rank, gate, gate_up, gate_down), _distance(rank, cut, up, down)
+        at_gate = _distance(rank, gate[GUESS], gate_scales)
+        at_cut = _distance(rank, cut[GUESS], cut_scales)
         near = min(
             at_gate if can_low & can_middle else HUGE, at_cut if can_middle & can_high else HUGE
         )
+        passed = 0 if near < deeper else max(0, min(demand, cheapest - guessed))
         here[_NEAR + at] = min(near, deeper)
-        here[field] = max(
-            0, dearest - guessed if near < deeper else min(demand, cheapest - guessed)
-        )
-        # What `_charge` lets through to the forks below. The nearest fork is served first.
-        passed = 0 if near < deeper else here[field]
-        here[_STEPS + at] = HUGE if near == HUGE else passed
+        here[_DEMAND + at] = max(0, dearest - guessed) if near < deeper else passed
+        here[_PASSED + at] = HUGE if near == HUGE else passed
 
 
 @kernel("UniTuple(i8, 2)(i8, i8[:, ::1], i8[::1], i8[::1], i8[::1], i8[::1])")
 def _charge(
-    count: int, cuts: Ints, here: Ints, low: Ints, middle: Ints, high: Ints
+    count: int, box: Ints, here: Ints, low: Ints, middle: Ints, high: Ints
 ) -> tuple[int, int]:
-    """Share out each row's budget for charges between a fork and the forks below it.
+    """Turn each row's budget into this fork's steps, and hand the rest down to its exits.
 
     Returns the strain on the gate and on the threshold: how much of what they decide hangs on
     other open forks.
     """
-    gate_from, gate_to, gate = cuts[0, LOWEST], cuts[0, HIGHEST], cuts[0, GUESS]
-    cut_from, cut_to, cut = cuts[1, LOWEST], cuts[1, HIGHEST], cuts[1, GUESS]
+    gate, cut = _lines(box)
     gate_strain = cut_strain = 0
     for at in range(count):
         rank, budget, reach = here[_RANK + at], here[_BUDGET + at], here[_REACH + at]
-        can_middle = (rank >= gate_from) & (rank < cut_to)
-        can_low, can_high = rank < gate_to, rank >= cut_from
+        can_low, can_middle, can_high = _possible(rank, gate, cut)
+        is_low, is_middle, is_high = _guessed(rank, gate, cut)
         open_gate, open_cut = can_low & can_middle, can_middle & can_high
-        is_low, is_high = rank < gate, rank >= cut
-        is_middle = not (is_low | is_high)
-        guessed, passed = here[_GUESSED + at], min(budget, here[_STEPS + at])
+        guessed, passed = here[_GUESSED + at], min(budget, here[_PASSED + at])
         a, b, c = low[_LEAST + at], middle[_LEAST + at], high[_LEAST + at]
         for_low = 0 if is_low else min(a - guessed, budget) - passed
         for_middle = 0 if is_middle else min(b - guessed, budget) - passed
@@ -156,9 +168,9 @@ def survey(
 ) -> tuple[Ranks, int, int, int]:
     """Add to the `steps` from `starts[line]` on, and to `strain[line]`, for each line of the box.
 
-    `exits` is (forks, 3), `ranks` (forks, all rows) and `costs` (leaves, all rows); the last leaf
-    stands for no exit. Returns the `rows` whose cost still varies over the box, what the others
-    cost, and what the former cost at least and at the guess.
+    `exits` is (forks, 3), `ranks` (forks, all rows) and `costs` (leaves, all rows). A fork with
+    no gate has its gate at 0, and `~leaves` as its low exit. Returns the `rows` whose cost still
+    varies over the box, what the others cost, and what the former cost at least and at the guess.
     """
     forks = len(exits)
     slates = np.empty((forks + len(costs) + 1, _SLATE), np.int64)
@@ -181,20 +193,12 @@ def survey(
             slate, of_row = slates[fork], ranks[fork]
             for at in range(count):
                 slate[_RANK + at] = of_row[np.uint32(block[at])]
-            low, middle, high = (
-                slates[exits[fork, 0]],
-                slates[exits[fork, 1]],
-                slates[exits[fork, 2]],
-            )
-            _climb(count, box[2 * fork :], slate, low, middle, high)
+            low, middle, high = exits[fork, 0], exits[fork, 1], exits[fork, 2]
+            _climb(count, box[2 * fork :], slate, slates[low], slates[middle], slates[high])
         for fork in range(forks):
-            slate = slates[fork]
-            low, middle, high = (
-                slates[exits[fork, 0]],
-                slates[exits[fork, 1]],
-                slates[exits[fork, 2]],
-            )
-            strains = _charge(count, box[2 * fork :], slate, low, middle, high)
+            slate, cuts = slates[fork], box[2 * fork :]
+            low, middle, high = exits[fork, 0], exits[fork, 1], exits[fork, 2]
+            strains = _charge(count, cuts, slate, slates[low], slates[middle], slates[high])
             for side in range(2):
                 line = 2 * fork + side
                 lowest, highest = box[line, LOWEST], box[line, HIGHEST]
