@@ -3,7 +3,7 @@
 python -m benchmarks.limits [--draws 200] [--cases NAME ...] [--data FOLDER]
 
 Each draw calibrates and tunes on fresh rows, through the tuning entry point. The two-class cases
-are judged by the normal distribution, and the others on 200,000 new rows. With `--data`, Dry Bean
+are judged by the normal distribution, and the others on 100,000 new rows. With `--data`, Dry Bean
 is tuned for a pure seker lane as well, and judged on held-out rows.
 """
 
@@ -32,7 +32,7 @@ from sortline.tuning.tune import tune
 
 SHIFT = norm.ppf(0.9)
 """Two unit normals at plus and minus this have a Bayes error of 10%."""
-TRUTH_ROWS = 200_000
+TRUTH_ROWS = 100_000
 
 
 def node(name, branches, *, role="classifier", tvf=4, fallback=None):

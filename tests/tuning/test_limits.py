@@ -152,7 +152,7 @@ def test_a_purity_just_out_of_reach_is_seldom_certified():
 )
 def test_several_certified_limits_hold_on_new_rows(tree, method):
     rows, new = (
-        drawn(tree, 2000),
+        drawn(tree, 2000, seed=1),
         simulated_rows(tree, 40_000, np.random.default_rng(9), separation=2.5),
     )
     dearest = sum(each.tvf for each in tree.nodes)

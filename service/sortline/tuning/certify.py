@@ -12,11 +12,11 @@ from sortline.routing.points import Point
 from sortline.routing.stack import Stack
 from sortline.tuning.choice import Choice, by_prices, by_routes, evident
 from sortline.tuning.constraints import Constraint
-from sortline.tuning.evidence import Checked, Evidence
+from sortline.tuning.evidence import Evidence
 from sortline.tuning.frontier import Frontier, search
 from sortline.tuning.methods import Search, fit
 from sortline.tuning.objective import Objective
-from sortline.tuning.path import flattery, walk
+from sortline.tuning.path import Step, flattery, walk
 from sortline.tuning.request import Method
 from sortline.tuning.rows import TuningRows
 from sortline.tuning.search import Budget
@@ -41,8 +41,7 @@ class Tested:
     """A point that passed its check, or else the safest one, which did not."""
 
     choice: Choice
-    point: Point
-    checked: Checked
+    step: Step
     evidence: Evidence
     held_out: Ints | None
     """The rows that were checked, if the point has learnt none of their labels."""
@@ -60,6 +59,8 @@ class Certifier:
     reweigh: bool
     confidence: float
     budget: Budget
+    seconds: float
+    """What the budget had at the start, so that no choice depends on how the work went."""
     seed: int
 
     def test(self, method: Method) -> Tested:
@@ -71,7 +72,7 @@ class Certifier:
         return self._on_all(*self.on_stand_ins(choice))
 
     def evident(self, method: Method) -> Choice | None:
-        return evident(method, self.rows.tree, stacked=method == "auto" and self.stack is not None)
+        return evident(method, self.rows.tree, self.limits, lambda: self.stack)
 
     def on_stand_ins(self, choice: Choice | None) -> tuple[Choice, Frontier]:
         methods: Sequence[Search] = [choice.method] if choice else ["thresholds", "expected_cost"]
@@ -90,7 +91,7 @@ class Certifier:
     def stack(self) -> Stack | None:
         """The stack for expected-cost points, if the rows give one and there is time to use it."""
         fitting, routing = stack_seconds(self.rows)
-        in_time = _STACK_FITS * fitting + _STACK_ROUTES * routing <= self.budget.seconds_left
+        in_time = _STACK_FITS * fitting + _STACK_ROUTES * routing <= self.seconds
         return checkable_stack(self.rows) if in_time else None
 
     @cached_property
@@ -124,24 +125,27 @@ class Certifier:
         if max(each.p_value for each in checks) > easily:
             return None
         return Tested(
-            choice, point, checks[0], evidence, None, evidence.doubts(self.limits) + doubts
+            choice,
+            Step(point, checks[0], easily),
+            evidence,
+            None,
+            evidence.doubts(self.limits) + doubts,
         )
 
     def _on_all(self, choice: Choice, frontier: Frontier) -> Tested:
-        point, checked = walk(frontier, confidence=self.confidence, budget=self.budget)
-        doubts, risk = [*self._evidence.doubts(self.limits), _CALIBRATED], 1 - self.confidence
-        held_out: Ints | None = np.arange(len(self.rows))
-        if min(checked.p_values) <= risk < checked.p_value:
+        risk = 1 - self.confidence
+        step = walk(frontier, risk=risk, budget=self.budget)
+        doubts = [*self._evidence.doubts(self.limits), _CALIBRATED]
+        if len(self.limits) > 1 and not step.passed:
             # Between limits that pull apart, stand-ins can miss the gap. Aim again by the real
             # rows. Each limit is then fitted to them apart, so the limits must share the risk.
-            risk /= len(self.limits)
-            shifts = flattery(frontier, point, checked)
-            again = walk(frontier, confidence=1 - risk, budget=self.budget, shifts=shifts)
-            if again[1].p_value <= risk:
-                (point, checked), doubts = again, [*doubts, _AIMED_AGAIN]
-        if stack_of(point) is not None:
-            doubts, held_out = [*doubts, _STACKED], None
-        return Tested(choice, point, checked, self._evidence, held_out, doubts)
+            shifts = flattery(frontier, step)
+            again = walk(frontier, risk=risk / len(self.limits), budget=self.budget, shifts=shifts)
+            if again.passed:
+                step, doubts = again, [*doubts, _AIMED_AGAIN]
+        if stack_of(step.point) is not None:
+            return Tested(choice, step, self._evidence, None, [*doubts, _STACKED])
+        return Tested(choice, step, self._evidence, np.arange(len(self.rows)), doubts)
 
     def _split_pays(self) -> bool:
         """Whether a split buys an exact claim, and leaves the search enough rows.
@@ -165,8 +169,8 @@ class Certifier:
         evidence = Evidence(self.rows.take(held_out), self.objective, reweigh=self.reweigh)
         budget = self.budget.share(_SEARCH_TIME)
         frontier = Frontier(choice.method, guide, evidence, self.limits, budget, seed=self.seed)
-        point, checked = walk(frontier, confidence=self.confidence, budget=self.budget)
-        return Tested(choice, point, checked, evidence, held_out, evidence.doubts(self.limits))
+        step = walk(frontier, risk=1 - self.confidence, budget=self.budget)
+        return Tested(choice, step, evidence, held_out, evidence.doubts(self.limits))
 
 
 _CALIBRATED = "the nodes' calibration, which shapes the point, was fitted to the same rows"

@@ -1,10 +1,13 @@
 """Which kind of point `auto` takes under limits."""
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from sortline.routing.stack import Stack
 from sortline.routing.tree import Tree
+from sortline.tuning.constraints import Constraint
 from sortline.tuning.evidence import Evidence
 from sortline.tuning.frontier import Frontier
 from sortline.tuning.methods import Search
@@ -21,14 +24,18 @@ class Choice(NamedTuple):
     reason: str
 
 
-def evident(method: Method, tree: Tree, *, stacked: bool) -> Choice | None:
+def evident(
+    method: Method, tree: Tree, limits: Sequence[Constraint], stack: Callable[[], Stack | None]
+) -> Choice | None:
     """The choice, where it takes no trial of the two kinds."""
     if method != "auto":
         return Choice(method, "The request asks for it.")
     if len(tree.nodes) == 1 and tree.nodes[0].two_way:
         reason = "With one two-way node, every expected-cost rule is a pair of thresholds too."
         return Choice("thresholds", reason)
-    if stacked:
+    if tree.is_cascade and any(each.rate is None for each in limits):
+        return Choice("thresholds", "A threshold on the first step sets a cascade's TVF directly.")
+    if stack() is not None:
         reason = "The nodes' outputs say more together than apart, which only this kind can use."
         return Choice("expected_cost", reason)
     return None

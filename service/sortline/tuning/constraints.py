@@ -57,7 +57,7 @@ class Constraint:
 
     @cached_property
     def allowed(self) -> float:
-        return float(self.harm(np.array(self.limit.bound)))
+        return round(float(self.harm(np.array(self.limit.bound))), 30)
 
     @cached_property
     def harmful(self) -> Mask:

@@ -13,13 +13,13 @@ from pydantic import Field, model_validator
 
 from sortline.errors import UnmetLimit
 from sortline.schema import Answer, Label
-from sortline.tuning.goal import Goal, resolve
-from sortline.tuning.limits import Limited, meet_limits
+from sortline.tuning.estimate import Estimate
+from sortline.tuning.goal import resolve
 from sortline.tuning.methods import Search
-from sortline.tuning.report import Feed, report
+from sortline.tuning.report import Feed
 from sortline.tuning.request import MOST_LIMITS, Limit, Measure, TuningRequest
 from sortline.tuning.rows import TuningRows
-from sortline.tuning.search import Budget
+from sortline.tuning.tune import tune
 
 Kind = Literal["purity_yield", "error_reject", "loss_tvf"]
 
@@ -56,6 +56,8 @@ class CurvePoint(Answer):
     y: float
     loss: float
     measures: Feed
+    estimate: Estimate | None
+    """The loss to expect on new rows."""
     request: dict[str, Any]
     """Post this to the tuning route to get, and activate, this very point."""
 
@@ -115,7 +117,7 @@ def curve(rows: TuningRows, request: CurveRequest, *, seed: int = 0) -> Curve:
 
 
 class _Sweep:
-    """Tunes the points of one curve, exactly as the tuning route would, and keeps them."""
+    """Tunes the points of one curve, all by the method of its middle point, and keeps them."""
 
     def __init__(self, rows: TuningRows, request: CurveRequest, seed: int) -> None:
         self.rows, self.request, self.seed = rows, request, seed
@@ -124,9 +126,11 @@ class _Sweep:
         # A limit that binds nothing puts the middle point, too, beyond the reach of whichever
         # point is active when its request is posted.
         slack = self._limit(_AXES[request.kind][0], self._range(_AXES[request.kind][0])[0])
-        self.method = self._tune(self._with(slack))[1].method
-        self.base = self.base.model_copy(update={"method": self.method})
+        self.method: Search
         self.middle = self._point(self._with(slack))
+        if request.method == "auto":
+            self.base, self.points = self.base.model_copy(update={"method": self.method}), []
+            self.middle = self._point(self._with(slack))
 
     def arm(self, measure: Measure) -> list[_Stop]:
         """The middle point, and the end at which the measure is as good as it gets."""
@@ -171,28 +175,16 @@ class _Sweep:
     def _with(self, limit: Limit) -> TuningRequest:
         return self.base.model_copy(update={"limits": [*(self.base.limits or ()), limit]})
 
-    def _tune(self, request: TuningRequest) -> tuple[Goal, Limited]:
-        goal = resolve(request, self.rows)
-        return goal, meet_limits(
-            self.rows,
-            goal,
-            method=request.method,
-            confidence=request.confidence,
-            budget=Budget.of_seconds(request.time_limit),
-            seed=self.seed,
-        )
-
     def _point(self, request: TuningRequest) -> CurvePoint:
-        rows = self.rows
-        goal, limited = self._tune(request)
-        routes = rows.route(limited.found.point)
-        result = report(rows.tree, goal.objective, goal.names, rows.labels, rows.mass, routes)
+        summary = tune(self.rows, request, seed=self.seed).summary
+        self.method, result = summary.method, summary.tuning
         x, y = (self._measure(each, result.feed, result.loss) for each in _AXES[self.request.kind])
         point = CurvePoint(
             x=x or 0.0,
             y=y or 0.0,
             loss=result.loss,
             measures=result.feed,
+            estimate=summary.estimate,
             request=request.model_dump(mode="json", exclude_unset=True),
         )
         if y is not None:

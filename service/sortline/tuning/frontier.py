@@ -28,11 +28,15 @@ _PENALTY = 10.0
 """For a standard error of overrun, in units of the widest gap between a row's costs."""
 _CLOSE = 0.1
 """A search that gains less than this many standard errors of margin are worth ends the pricing."""
+_GAP = 1.5
 _FIRST_CEILING = 2.0
 _RISE = 4.0
 _SEARCHES_A_LIMIT = 12
 _FEWEST_SEARCHES = 6
 """These run however late it is: with fewer, the only point that is safe may reject every row."""
+_MARKUPS = (1.25, 3.5)
+"""What an expected-cost point must have at stake to pay for TVF. Left to itself it may take a
+markup of hundreds, where a smaller one does the same, and such a point blends badly."""
 _SHARE_OF_WORK = 1 / 32
 
 
@@ -59,6 +63,7 @@ class Frontier:
         self._span = (float(np.ptp(objective.costs, axis=1).max()) + dearest_route) or 1.0
         self._ceiling = _FIRST_CEILING
         self._aim(constraints)
+        self._known: dict[Point, Trial] = {}
         self.trials: list[Trial] = []
         """Every point that was searched for, the one without limits first."""
         self._search(objective, patient=True)
@@ -70,8 +75,9 @@ class Frontier:
         return other
 
     def trial(self, point: Point) -> Trial:
-        known = (trial for trial in self.trials if trial.point is point)
-        return next(known, None) or Trial.of(point, self.rows, self.objective, self._weights)
+        if point not in self._known:
+            self._known[point] = Trial.of(point, self.rows, self.objective, self._weights)
+        return self._known[point]
 
     def excesses(self, trial: Trial) -> Floats:
         """How many standard errors the trial lies beyond each limit."""
@@ -97,6 +103,17 @@ class Frontier:
         used = np.flatnonzero(mixture.shares > 1e-9)
         shares = mixture.shares[used] / mixture.shares[used].sum()
         return blend([self.trials[at].point for at in used], shares.tolist(), self.rows)
+
+    def safely_at(self, margins: Floats | float) -> Point:
+        """As `at`, unless that blend falls into a gap between two quite different points. It then
+        gives way to the cheapest point found that has the margins, if there is one."""
+        blended = self.trial(self.at(margins))
+        near = [
+            trial
+            for trial in (blended, *self.trials)
+            if (self.excesses(trial) + margins).max() <= (_GAP if trial is blended else 0.0)
+        ]
+        return min(near, key=lambda each: (each is not blended, each.loss), default=blended).point
 
     def priced_at(self, margins: float) -> Objective:
         """The loss with each limit at the price that these margins put on it."""
@@ -145,17 +162,18 @@ class Frontier:
         known = sorted(self.trials, key=lambda trial: trial.loss_under(objective))
         deadline = np.inf if patient else self.budget.deadline
         budget = Budget(deadline, self.budget.work * _SHARE_OF_WORK)
-        starts = [trial.point for trial in known[:1]]
+        starts, price = [trial.point for trial in known[:1]], objective.tvf_price
+        marks_up = bool(known and price) and self.method == "expected_cost"
+        plain = msgspec.structs.replace(objective, tvf_price=0.0) if marks_up else objective
         point = search(
-            self.method,
-            self.rows,
-            objective,
-            budget,
-            seed=self._seed,
-            stack=self._stack,
-            starts=starts,
+            self.method, self.rows, plain, budget, seed=self._seed, stack=self._stack, starts=starts
         )
-        self.trials.append(self.trial(point))
+        points = [point]
+        if marks_up:
+            points = [msgspec.structs.replace(point, tvf_price=price * each) for each in _MARKUPS]
+        self.trials.append(
+            min(map(self.trial, points), key=lambda each: each.loss_under(objective))
+        )
         return self.trials[-1]
 
 
@@ -171,7 +189,5 @@ def search(
 ) -> Point:
     """A method's point, found quickly. An expected-cost point gets this stack and no other."""
     if method == "expected_cost":
-        # Prices on the limits move its cut-offs anyway, so a few passes to set those will do.
-        budget = Budget(budget.deadline, min(budget.work, 3 * len(rows) * len(rows.tree.nodes)))
         return expected_cost(rows, objective, stack, budget=budget)
     return fit(method, rows, objective, budget=budget, starts=starts, seed=seed, prove=False).point

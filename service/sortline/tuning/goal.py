@@ -12,6 +12,7 @@ from sortline.tuning.request import CostMatrix, Limit, TuningRequest
 from sortline.tuning.rows import TuningRows
 
 Mask = NDArray[np.bool_]
+_NEGLIGIBLE = 1e-30
 
 
 class Names:
@@ -163,4 +164,6 @@ def _priors(request: TuningRequest, names: Names, rows: TuningRows) -> Floats:
         priors = names.per_class(request.priors, "priors", optional=mix == 0)
     if not priors[mix > 0].any():
         raise InvalidInput("priors: every class with tuning rows has 0. Give one a positive share.")
+    # The squares of such shares would underflow.
+    priors = np.where(priors > _NEGLIGIBLE * priors[mix > 0].max(), priors, 0.0)
     return priors / float(priors.sum())

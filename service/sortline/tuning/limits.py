@@ -54,19 +54,22 @@ def meet_limits(
     `starts` are only a last resort, and only without a confidence, since they have seen every
     label. So the same request gives the same point, whichever point is active.
     """
+    seconds = budget.seconds_left
     objective, limits = goal.objective, constraints(goal, rows)
     require_rows(limits, rows, objective, certify=confidence is not None)
     some, indices = sampled(rows, _rows_enough(rows, objective, limits))
     reweigh = not keeps_mix(rows, objective)
-    certifier = Certifier(some, objective, limits, reweigh, confidence or 0.5, budget, seed)
+    certifier = Certifier(
+        some, objective, limits, reweigh, confidence or 0.5, budget, seconds, seed
+    )
     if confidence is None:
         return _on_rows(rows, certifier, method, starts)
     tested = certifier.test(method)
-    if tested.checked.p_value > 1 - confidence:
+    if not tested.step.passed:
         raise _refusal(rows, certifier, tested)
-    loss = objective.loss(rows.labels, rows.mass, rows.route(tested.point))
+    loss = objective.loss(rows.labels, rows.mass, rows.route(tested.step.point))
     return Limited(
-        Found(tested.point, loss),
+        Found(tested.step.point, loss),
         *tested.choice,
         _guarantee(tested, limits, confidence),
         None if tested.held_out is None else indices[tested.held_out],
@@ -115,16 +118,21 @@ def _on_rows(rows: TuningRows, task: Certifier, method: Method, starts: Sequence
 
 def _refusal(rows: TuningRows, task: Certifier, tested: Tested) -> UnmetLimit:
     """Too few rows are one cause. A limit that the rows themselves break is another."""
-    samples, limits = tested.checked.samples, task.limits
+    samples, limits = tested.step.checked.samples, task.limits
     means = [1.0 if sample.mean is None else sample.mean for sample in samples]
     if any(mean > each.allowed for mean, each in zip(means, limits, strict=True)):
         search = _search(rows, task, tested.choice.method)
         if search.meet(task.budget) is None:
             return unreachable(search)
-    worst = int(np.argmax(tested.checked.p_values))
+    worst = int(np.argmax(tested.step.checked.p_values))
     flawless = tested.evidence.flawless(limits[worst])
     return uncertified(
-        limits[worst], samples[worst], flawless, confidence=task.confidence, rows=len(task.rows)
+        limits[worst],
+        samples[worst],
+        flawless,
+        confidence=task.confidence,
+        risk=tested.step.risk,
+        rows=len(task.rows),
     )
 
 
@@ -142,7 +150,7 @@ def _guarantee(tested: Tested, limits: Sequence[Constraint], confidence: float) 
             _checked_limit(
                 each, each.measure(sample.mean or 0.0), each.measure(sample.upper_bound(confidence))
             )
-            for each, sample in zip(limits, tested.checked.samples, strict=True)
+            for each, sample in zip(limits, tested.step.checked.samples, strict=True)
         ],
     )
 

@@ -29,7 +29,7 @@ class OnRows:
 
     def judge(self, point: Point) -> Trial:
         for trial in self.trials:
-            if trial.point is point:
+            if trial.point == point:
                 return trial
         self.trials.append(Trial.of(point, self.rows, self.frontier.objective, self._weights))
         return self.trials[-1]

@@ -3,11 +3,16 @@
 The path is laid without the labels that check it, from the point most likely to pass to the one
 without limits. A point that breaks a limit is then reached only by passing the first such point, so
 however long the path and however many the limits, the chance of that is the chance of one test.
+
+A purity can be surest to pass well short of its strictest point, so a model that flatters itself
+would start too boldly. A part of the risk therefore goes to a *lead-in* from a stricter point, and
+joins the rest again if the whole lead-in passes.
 """
 
 import time
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import log_ndtr, ndtri
@@ -25,71 +30,109 @@ _BOLD_MARGINS = (-1.5, -4.0, -10.0, -25.0, -60.0)
 """In standard errors beyond the margin that the confidence calls for."""
 _TIGHTENINGS = (1 / 2, 1 / 4)
 _MISJUDGED = 2.0
-"""How far, in standard errors, the search's rows are apt to misjudge the check."""
+"""How far, in standard errors, the frontier's rows are apt to misjudge the check."""
+_LEAD_IN_RISK = 0.3
+_LEAD_IN_MARGIN = 0.6
+_DIP = 0.5
 _STEPS = 6
 """From one anchor of the path to the next."""
 _FINE_ANCHORS = 3
 """Further than this from its likely end, the path takes half as many steps."""
 
 
-def walk(
-    frontier: Frontier, *, confidence: float, budget: Budget, shifts: Floats | float = 0.0
-) -> tuple[Point, Checked]:
-    """The last point that passes its check, or the first point if that fails.
+class Step(NamedTuple):
+    """A point, its check, and the p-value that it had to reach."""
+
+    point: Point
+    checked: Checked
+    risk: float
+
+    @property
+    def passed(self) -> bool:
+        return self.checked.p_value <= self.risk
+
+
+def walk(frontier: Frontier, *, risk: float, budget: Budget, shifts: Floats | float = 0.0) -> Step:
+    """The last point that passes its check, or the likeliest one if none does.
 
     `shifts` are the standard errors by which the frontier is known to flatter each limit.
     """
-    evidence = frontier.evidence
-
-    def check(point: Point) -> Checked:
-        return evidence.check(route_unseen(evidence.rows, point), frontier.constraints)
-
-    safe, bold = _anchors(frontier, float(ndtri(confidence)) + shifts)
-    started = time.perf_counter()
-    best, passed = safe[0], check(safe[0])
-    seconds = time.perf_counter() - started
-    if passed.p_value > 1 - confidence:
-        return best, passed
-    for at, anchor in enumerate(chain(safe[1:], bold), start=1):
-        # Short of time, stride. The clock knows no label, so the order is still a fixed one.
-        checks, ahead = budget.seconds_left / seconds, len(safe) - at
-        if anchor == best:
-            continue
-        most = _STEPS if ahead <= _FINE_ANCHORS else _STEPS // 2
-        steps = int(max(1, min(most, checks / (max(ahead, 0) + 2))))
-        for point in _between(best, anchor, steps, frontier):
-            checked = check(point)
-            if checked.p_value > 1 - confidence:
-                return best, passed
-            best, passed = point, checked
-    return best, passed
+    needed = shifts - ndtri(risk)
+    lead_in, safe = _safe_anchors(frontier, needed)
+    # The anchors past the likely end are searched for only if the path gets there.
+    bold = chain((frontier.at(needed + each) for each in _BOLD_MARGINS), [frontier.trials[0].point])
+    backup = None
+    if lead_in:
+        backup = _follow(frontier, [*lead_in, safe[0]], (), risk * _LEAD_IN_RISK, budget.share(0.2))
+        if not (backup.passed and backup.point is safe[0]):
+            risk *= 1 - _LEAD_IN_RISK
+    last = _follow(frontier, safe, bold, risk, budget)
+    return backup if backup and backup.passed and not last.passed else last
 
 
-def flattery(frontier: Frontier, point: Point, checked: Checked) -> Floats:
+def flattery(frontier: Frontier, step: Step) -> Floats:
     """By how many standard errors the frontier's rows overrate the point under each limit."""
-    actual = -ndtri(np.clip(checked.p_values, 1e-300, 1 - 1e-15))
-    shifts: Floats = _foreseen(frontier, point) - actual
+    actual = -ndtri(np.clip(step.checked.p_values, 1e-300, 1 - 1e-15))
+    shifts: Floats = _foreseen(frontier, step.point) - actual
     return shifts
 
 
-def _foreseen(frontier: Frontier, point: Point) -> Floats:
-    trial = frontier.trial(point)
-    return np.array([frontier.evidence.foresee(each, trial) for each in frontier.constraints])
+def _follow(
+    frontier: Frontier, safe: list[Point], bold: Iterable[Point], risk: float, budget: Budget
+) -> Step:
+    evidence = frontier.evidence
+
+    def check(point: Point) -> Step:
+        routed = route_unseen(evidence.rows, point)
+        return Step(point, evidence.check(routed, frontier.constraints), risk)
+
+    def dips(step: Step, anchor: Point) -> bool:
+        """Whether the frontier's rows alone show the point to be less safe than its next anchor.
+        Such a point is no part of the path. To save time, that is asked only where it matters."""
+        here, there = (_foreseen(frontier, point).min() for point in (step.point, anchor))
+        return bool(here < there - _DIP)
+
+    def last_passed() -> Step:
+        return next(step for step, anchor in reversed(passed) if not dips(step, anchor))
+
+    started = time.perf_counter()
+    passed = [(first := check(safe[0]), safe[0])]
+    seconds = time.perf_counter() - started
+    if not first.passed:
+        return first
+    for at, (before, anchor) in enumerate(pairwise(chain(safe, bold)), start=1):
+        # Short of time, stride. The clock knows no label, so the order is still a fixed one.
+        checks, ahead = budget.seconds_left / seconds, len(safe) - at
+        most = _STEPS if ahead <= _FINE_ANCHORS else _STEPS // 2
+        steps = int(max(1, min(most, checks / (max(ahead, 0) + 2))))
+        for step in map(check, _between(before, anchor, steps, frontier)):
+            if step.passed:
+                passed.append((step, anchor))
+            elif not dips(step, anchor):
+                return last_passed()
+    return last_passed()
 
 
-def _anchors(frontier: Frontier, needed: Floats | float) -> tuple[list[Point], Iterator[Point]]:
-    """The corners of the path up to its likely end, and those past it, which are searched for only
-    if it gets there."""
+def _between(before: Point, after: Point, steps: int, frontier: Frontier) -> Iterator[Point]:
+    if before != after:
+        for step in range(1, steps):
+            yield blend([before, after], [1 - step / steps, step / steps], frontier.rows)
+        yield after
+
+
+def _safe_anchors(frontier: Frontier, needed: Floats | float) -> tuple[list[Point], list[Point]]:
+    """The corners of the lead-in, and those of the path up to its likely end."""
     # From the boldest to the safest, so that those that matter most are found if time runs out.
-    safe = [frontier.at(needed + margin) for margin in _SAFE_MARGINS]
-    safe += _safest(frontier, safe[-1]) if frontier.budget.seconds_left else []
-    safe = list(_distinct(reversed(safe)))
-    foreseen = np.array([_foreseen(frontier, point) for point in safe])
-    chances = log_ndtr((foreseen - needed) / _MISJUDGED).sum(axis=1)
+    points = [frontier.safely_at(needed + margin) for margin in _SAFE_MARGINS]
+    points += _safest(frontier, points[-1]) if frontier.budget.seconds_left else []
+    points = list(dict.fromkeys(reversed(points)))
+    spare = np.array([_foreseen(frontier, point) - needed for point in points])
+    chances = log_ndtr(spare / _MISJUDGED).sum(axis=1)
+    # A margin that cannot be had gives up one limit for another, and must not end the path there.
     # Of points that look equally safe, the stricter one is.
-    start = int(np.argmax(chances >= chances.max() * (1 + 1e-6)))
-    bold = (frontier.at(needed + margin) for margin in _BOLD_MARGINS)
-    return safe[start:], chain(bold, [frontier.trials[0].point])
+    kept = np.flatnonzero(chances >= np.maximum.accumulate(chances[::-1])[::-1] * (1 + 1e-6))
+    stricter = np.flatnonzero(spare[: kept[0]].min(axis=1) >= _LEAD_IN_MARGIN)
+    return [points[at] for at in stricter[:1]], [points[at] for at in kept]
 
 
 def _safest(frontier: Frontier, last: Point) -> list[Point]:
@@ -100,14 +143,6 @@ def _safest(frontier: Frontier, last: Point) -> list[Point]:
     return [blend([last, wariest], [0.75, 0.25], frontier.rows), wariest]
 
 
-def _distinct(points: Iterable[Point]) -> Iterator[Point]:
-    last = None
-    for point in points:
-        if point != last:
-            yield (last := point)
-
-
-def _between(before: Point, after: Point, steps: int, frontier: Frontier) -> Iterator[Point]:
-    for step in range(1, steps):
-        yield blend([before, after], [1 - step / steps, step / steps], frontier.rows)
-    yield after
+def _foreseen(frontier: Frontier, point: Point) -> Floats:
+    trial = frontier.trial(point)
+    return np.array([frontier.evidence.foresee(each, trial) for each in frontier.constraints])

@@ -64,11 +64,18 @@ def unreachable(search: OnRows) -> UnmetLimit:
 
 
 def uncertified(
-    blamed: Constraint, sample: Sample, flawless: Sample, *, confidence: float, rows: int
+    blamed: Constraint,
+    sample: Sample,
+    flawless: Sample,
+    *,
+    confidence: float,
+    risk: float,
+    rows: int,
 ) -> UnmetLimit:
-    """`sample` is what the checking rows show at the safest point, and `rows` counts all rows."""
-    least, likely = (each.growth_needed(blamed.allowed, confidence) for each in (flawless, sample))
-    best = blamed.measure(sample.upper_bound(confidence))
+    """`sample` is what the checking rows show at the safest point, whose p-value had to reach
+    `risk`. `rows` counts the rows that were searched too."""
+    least, likely = (each.growth_needed(blamed.allowed, 1 - risk) for each in (flawless, sample))
+    best = blamed.measure(sample.upper_bound(1 - risk))
     cause = f"cannot be certified at {100 * confidence:g}% confidence with {rows} tuning rows."
     if sample.mean is not None:
         cause += (

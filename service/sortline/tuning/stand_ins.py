@@ -4,6 +4,7 @@ They give a search the shape of the trade-off. Where to stop along it is for the
 say, so a model that misjudges itself costs some loss, but no limit.
 """
 
+from functools import reduce
 from typing import cast
 
 import numpy as np
@@ -55,13 +56,16 @@ def _draw(rows: TuningRows, stack: Stack | None) -> TuningRows:
 
 
 def _by_nodes(rows: TuningRows) -> Floats:
-    """(rows, classes): the product down a hierarchy, or the sum of a cascade's steps."""
-    combine = np.add if rows.tree.is_cascade else np.multiply
-    beliefs = np.full((len(rows), len(rows.tree.classes)), float(combine.identity))
-    for probabilities, right in zip(rows.probabilities, rows.tree.right_branch, strict=True):
-        under = np.flatnonzero(right >= 0)
-        beliefs[:, under] = combine(beliefs[:, under], probabilities[:, right[under]])
-    return beliefs
+    """(rows, classes): the product down a hierarchy, or the mixture of a cascade's first and last
+    steps that fits best."""
+    nodes = zip(rows.probabilities, rows.tree.right_branch, strict=True)
+    factors = (np.where(right >= 0, shares[:, right], 1.0) for shares, right in nodes)
+    if not rows.tree.is_cascade:
+        return reduce(np.multiply, factors)
+    steps, own = list(factors), (np.arange(len(rows)), rows.labels)
+    mixtures = [share * steps[0] + (1 - share) * steps[-1] for share in np.linspace(0, 1, 5)]
+    best: Floats = max(mixtures, key=lambda each: np.log(each[own] + _LEAST_BELIEF).sum())
+    return best
 
 
 def _by_stack(rows: TuningRows, stack: Stack) -> Floats:
