@@ -51,7 +51,8 @@ class Tuner:
     def by(self, method: Search) -> Outcome:
         held = self._cross_validate([method])
         reason = "The request names this method."
-        return Outcome(method, reason, *self._fit(method), held and held.estimate(0))
+        point, found = self._fit(method)
+        return Outcome(method, reason, point, found, held and held.estimate(0, point))
 
     def auto(self) -> Outcome:
         """The kind of point that is cheaper on rows that it was not tuned to; thresholds on a tie.
@@ -63,17 +64,17 @@ class Tuner:
             reason = "The tuning rows are all alike, so there is nothing to compare methods on."
             return Outcome("thresholds", reason, *self._fit("thresholds"), None)
         extra = held.difference(1, 0)
-        at = int(extra.loss < -_TIE * abs(held.estimate(0).loss))
+        at = int(extra.loss < -_TIE * abs(held.loss(0)))
         (point, found), why = self._fit(_KINDS[at]), ""
         if at and extra.high >= 0 and self._loses_to_a_start(point):
             at, (point, found) = 0, self._fit("thresholds")
             why = " That is within the noise, and a per-node point does better on the tuning rows."
         reason = (
-            f"On {len(held.labels)} cross-validated rows, {_KINDS[at]} costs "
-            f"{held.estimate(at).loss:.4g} a row and {_KINDS[1 - at]} costs "
-            f"{held.estimate(1 - at).loss:.4g}.{why}"
+            f"On {len(held.at)} cross-validated rows, {_KINDS[at]} costs "
+            f"{held.loss(at):.4g} a row and {_KINDS[1 - at]} costs "
+            f"{held.loss(1 - at):.4g}.{why}"
         )
-        return Outcome(_KINDS[at], reason, point, found, held.estimate(at))
+        return Outcome(_KINDS[at], reason, point, found, held.estimate(at, point))
 
     def optimism(self, method: Search, point: Point) -> Difference | None:
         """How much more a point of this kind loses on new rows than on those that shaped it."""
@@ -88,7 +89,8 @@ class Tuner:
     def before_report(self, *, stacked: bool) -> Budget:
         """The budget, less what it takes to measure the point on all the rows."""
         a_row = _REPORTING + _ROUTING * len(self.rows.tree.classes)
-        kept_back = len(self.rows) * a_row + (stack_seconds(self.rows)[1] if stacked else 0.0)
+        a_row += stack_seconds(self.rows)[1] / len(self.rows) if stacked else 0.0
+        kept_back = (len(self.rows) + len(self.some)) * a_row
         return replace(self.budget, deadline=self.budget.deadline - kept_back - self.seconds / 20)
 
     @cached_property

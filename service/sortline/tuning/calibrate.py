@@ -89,7 +89,7 @@ def _typical_margin(soft: Floats, centre: float, ways: int) -> float:
     """The median lead of the best branch over the next, where there is one."""
     margins = np.sort(Calibration(np.ones(ways), np.zeros(ways), centre).margins(soft), axis=1)
     leads = margins[:, -1] - margins[:, -2]
-    return float(np.median(leads[leads > 0])) if leads.any() else 1.0
+    return max(float(np.median(leads[leads > 0])), 1e-300) if leads.any() else 1.0
 
 
 def _thinned(branches: Ints, counts: Ints) -> Ints:

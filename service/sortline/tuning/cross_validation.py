@@ -30,19 +30,29 @@ Fitter = Callable[[Fold, Budget], Point]
 
 @dataclass(frozen=True)
 class HeldOut:
-    """`costs[fitter, row]`, each under a point that was fitted without the row."""
+    """`costs[fitter]` is what the rows `at` cost, each under a point that was fitted without it."""
 
-    labels: Ints
-    mass: Floats | None
+    rows: TuningRows
+    at: Ints
     objective: Objective
     costs: Floats
 
-    def estimate(self, fitter: int) -> Estimate:
-        return estimate(self.labels, self.mass, self.objective, self.costs[fitter])
+    def loss(self, fitter: int) -> float:
+        return float(self.objective.row_weights(*self._labels_and_mass) @ self.costs[fitter])
+
+    def estimate(self, fitter: int, point: Point) -> Estimate:
+        """For the `point` that the same method fitted to all the rows."""
+        final = self.objective.row_costs(self.rows.labels, self.rows.route(point))[self.at]
+        return estimate(*self._labels_and_mass, self.objective, self.costs[fitter], final=final)
 
     def difference(self, first: int, second: int) -> Difference:
         gaps = self.costs[first] - self.costs[second]
-        return paired(self.labels, self.mass, self.objective, gaps)
+        return paired(*self._labels_and_mass, self.objective, gaps)
+
+    @property
+    def _labels_and_mass(self) -> tuple[Ints, Floats | None]:
+        mass = self.rows.mass
+        return self.rows.labels[self.at], None if mass is None else mass[self.at]
 
 
 def cross_validate(
@@ -62,11 +72,7 @@ def cross_validate(
         held.append(unseen)
         if budget.seconds_left < 0.8 * (perf_counter() - began) / (done + 1):
             break
-    if not held:
-        return None
-    at = np.concatenate(held)
-    mass = None if rows.mass is None else rows.mass[at]
-    return HeldOut(rows.labels[at], mass, objective, np.hstack(costs))
+    return HeldOut(rows, np.concatenate(held), objective, np.hstack(costs)) if held else None
 
 
 def _split(rows: TuningRows, folds: Ints, seed: int) -> Iterator[tuple[Ints, Fold]]:

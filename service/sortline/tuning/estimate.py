@@ -31,19 +31,32 @@ class Difference(Answer):
     """How often such an interval covers the true difference."""
 
 
-def estimate(labels: Ints, mass: Floats | None, objective: Objective, costs: Floats) -> Estimate:
+def estimate(
+    labels: Ints,
+    mass: Floats | None,
+    objective: Objective,
+    costs: Floats,
+    *,
+    final: Floats | None = None,
+) -> Estimate:
     """From what each unseen row cost.
+
+    If that was under the points of several folds, `final` is what it costs under the point that is
+    to serve. The more the two differ, the less the folds say of that point, and the wider the
+    interval.
 
     A loss is mostly a few dear errors, so its interval is skewed: a gamma's, after Fay and Feuer.
     The upper end allows for one more error than was seen, so a run without errors still has width.
     """
     weights = objective.row_weights(labels, mass)
     table = _allowed_costs(objective)
-    cheapest = np.minimum(table.min(axis=1), objective.costs.min(axis=1))
+    cheapest = objective.costs.min(axis=1)
     base = float(weights @ cheapest[labels])
     over = costs - cheapest[labels]
     base, over = base + over.min(), over - over.min()
     excess, variance = float(weights @ over), _variance(labels, weights, over)
+    if final is not None:
+        variance += _variance(labels, weights, final - costs)
     error = _one_error(labels, weights, table)
     tail = (1 - LEVEL) / 2
     low = _gamma_quantile(excess, variance, tail)

@@ -39,11 +39,9 @@ def expected_cost(
         floors=_floors(rows),
     )
     regret = _mean_regret(point, sample(rows, _GAUGE_ROWS), objective)
-    point = msgspec.structs.replace(
-        point, cutoff=_CUTOFF * regret, review_cutoff=_REVIEW_CUTOFF * regret, stack=stack
-    )
+    point = msgspec.structs.replace(point, review_cutoff=_REVIEW_CUTOFF * regret, stack=stack)
     if not objective.tvf_price:
-        return point
+        return msgspec.structs.replace(point, cutoff=_CUTOFF * regret)
     return _priced(point, sample(rows, _JUDGING_ROWS), objective, Meter(budget))
 
 

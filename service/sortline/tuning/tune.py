@@ -87,8 +87,8 @@ def first(rows: TuningRows, *, validation_error: float | None, seed: int) -> Tun
         if rows.tree.is_cascade
         else "A hierarchy starts at the best per-node point for equal costs."
     )
-    outcome = Outcome("thresholds", reason, found.point, found, held and held.estimate(0))
-    return _tuned(rows, goal, outcome)
+    expected = held and held.estimate(0, found.point)
+    return _tuned(rows, goal, Outcome("thresholds", reason, found.point, found, expected))
 
 
 def _within_limits(tuner: Tuner, goal: Goal, request: TuningRequest) -> Tuned:

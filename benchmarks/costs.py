@@ -1,0 +1,128 @@
+"""Held-out cost of each tuning method on public data, beside flat scikit-learn classifiers.
+
+python -m benchmarks.costs --data FOLDER
+"""
+
+import argparse
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.flat import flat_logistic, flat_svm
+from benchmarks.trees import GROUPS, hierarchy
+from sortline.tables.read import read_dataset
+from sortline.training.spec import ModelSpec
+from sortline.training.train import train
+from sortline.tuning.greedy import greedy
+from sortline.tuning.request import TuningRequest
+from sortline.tuning.rows import TuningRows
+from sortline.tuning.search import Budget
+from sortline.tuning.tune import tune
+
+STYLES = ("a few raised", "all varied")
+MATRICES = 10
+MOST_TRAINING_ROWS = 8000
+SPLITS = {"dry_bean": 1, "letter": 1}
+"""The small sets get three splits, since their held-out rows are few."""
+TREES = {"classifiers": None, "detector at the root": "parzen"}
+FLAT = {"flat logistic": flat_logistic, "flat SVM": flat_svm}
+
+
+def split(path, seed):
+    """70% of the distinct rows to train and tune on, and the rest held out."""
+    data = read_dataset(path.read_bytes()).dataset
+    distinct = np.unique(data.values, axis=0, return_index=True)[1]
+    order = np.random.default_rng(seed).permutation(distinct)
+    cut = min(int(0.7 * len(order)), MOST_TRAINING_ROWS)
+    return data.take(order[:cut]), data.take(order[cut:])
+
+
+def cost_matrices(classes, style):
+    """Errors cost 1 but for one cell a class at 5 to 20, or each cost 1 to 20 on a log scale."""
+    rng = np.random.default_rng([classes, STYLES.index(style)])
+    wrong = 1 - np.eye(classes)
+    for _ in range(MATRICES):
+        if style == "all varied":
+            yield wrong * 20 ** rng.random(wrong.shape)
+        else:
+            costs = wrong.copy()
+            raised = rng.choice(np.flatnonzero(wrong), classes, replace=False)
+            costs.flat[raised] = rng.uniform(5, 20, classes)
+            yield costs
+
+
+def measure(name, path, seed, results):
+    """Add one split's figures to `results[tree, style][what]`, one for each cost matrix."""
+    seen, unseen = split(path, seed)
+    flat = {what: fit(seen.values, seen.labels, unseen.values) for what, fit in FLAT.items()}
+    for shape, detector in TREES.items():
+        model, rows = train(ModelSpec(hierarchy=hierarchy(name, detector=detector)), seen)
+        tree = model.tree
+        new = unseen.aligned(tree.features, tree.classes)
+        new = TuningRows(tree, new.labels, model.soft_outputs(new.values), "held_out")
+        order = [seen.classes.index(each) for each in tree.classes]
+        beliefs = {what: each[:, order] for what, each in flat.items()}
+        for style in STYLES:
+            for costs in cost_matrices(len(order), style):
+                matrix = {"classes": list(seen.classes), "values": costs.tolist()}
+                for what, figure in compare(rows, new, beliefs, matrix).items():
+                    results[shape, style][what].append(figure)
+
+
+def compare(rows, new, beliefs, matrix):
+    """Each method's loss on the new rows. The paper's search gets all the time that it needs."""
+    tuned = tune(rows, TuningRequest(cost_matrix=matrix))
+    objective = tuned.goal.objective
+    auto = new.route(tuned.point)
+    paper = new.route(greedy(rows, objective, budget=Budget(), seed=0).point)
+    figures = {
+        "greedy": objective.loss(new.labels, None, paper),
+        "auto": objective.loss(new.labels, None, auto),
+        "estimate": tuned.summary.estimate.loss,
+        "TVF": auto.tvf.mean() / paper.tvf.mean(),
+        "expected_cost": tuned.summary.method == "expected_cost",
+    }
+    weights = objective.row_weights(new.labels, None)
+    for what, probabilities in beliefs.items():
+        decisions = (probabilities @ objective.costs[:, :-1]).argmin(axis=1)
+        figures[what] = weights @ objective.costs[new.labels, decisions]
+    return figures
+
+
+def line(results):
+    """Mean losses, and `auto` over the paper's greedy and over the better flat classifier."""
+    mean = {what: float(np.mean(each)) for what, each in results.items()}
+    rival = min(mean[what] for what in FLAT)
+    return mean | {"÷ greedy": mean["auto"] / mean["greedy"], "÷ flat": mean["auto"] / rival}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--seed", type=int, default=100)
+    parser.add_argument("--sets", nargs="+", default=list(GROUPS), choices=list(GROUPS))
+    options = parser.parse_args()
+    columns = ["greedy", *FLAT, "auto", "÷ greedy", "÷ flat", "estimate", "TVF", "expected_cost"]
+    print("| data | tree | costs |", " | ".join(columns), "|")
+    print("| --- " * 3 + "| ---: " * len(columns) + "|")
+    lines = defaultdict(list)
+    for name in options.sets:
+        results = defaultdict(lambda: defaultdict(list))
+        for seed in range(options.seed, options.seed + SPLITS.get(name, 3)):
+            measure(name, options.data / f"{name}.csv", seed, results)
+        for (shape, style), each in results.items():
+            lines[shape].append(figures := line(each))
+            show([name, shape, style], figures, columns)
+    lines["both"] = [each for group in lines.values() for each in group]
+    for shape, group in lines.items():
+        means = {what: np.mean([each[what] for each in group]) for what in columns}
+        show(["mean", shape, "both"], means, columns)
+
+
+def show(names, figures, columns):
+    print("|", " | ".join([*names, *(f"{figures[what]:.3f}" for what in columns)]), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
