@@ -26,7 +26,10 @@ export function useAnswer(question, ask, { delay = 0, every = 0 } = {}) {
     }
     async function run() {
       if (!wanted) return;
-      const outcome = await ask().then((value) => ({ value }), (error) => ({ error }));
+      const outcome = await ask().then(
+        (value) => ({ value }),
+        (error) => ({ error }),
+      );
       if (!wanted) return;
       setSettled((last) => {
         const next = { key, value: last.value, ...outcome };
@@ -58,7 +61,12 @@ export function useAction(act) {
     if (running.current) return;
     running.current = true;
     setState({ busy: true });
-    setState(await act(...given).then((value) => ({ value }), (error) => ({ error })));
+    setState(
+      await act(...given).then(
+        (value) => ({ value }),
+        (error) => ({ error }),
+      ),
+    );
     running.current = false;
   }
   return { ...state, run };

@@ -29,12 +29,19 @@ async function call(method, url, body) {
     },
     signal: method === "GET" ? AbortSignal.timeout(READ_TIMEOUT_MS) : null,
   }).catch(() => {
-    throw new Problem({ status: 0, detail: "The service does not answer. Check that it is running." });
+    throw new Problem({
+      status: 0,
+      detail: "The service does not answer. Check that it is running.",
+    });
   });
   if (response.ok) return response.status === 204 ? null : response.json();
   // A proxy in front of the service may answer with a page of its own.
   const fields = await response.json().catch(() => ({}));
-  throw new Problem({ detail: `The request failed with status ${response.status}.`, ...fields, status: response.status });
+  throw new Problem({
+    detail: `The request failed with status ${response.status}.`,
+    ...fields,
+    status: response.status,
+  });
 }
 
 export const get = (url) => call("GET", url);
@@ -48,5 +55,7 @@ export async function sampleFor(version, limit) {
   if (!(await get("/datasets")).some(({ name }) => name === dataset)) return null;
   const { columns, rows, labels } = await get(path`/datasets/${dataset}/rows?limit=${limit}`);
   const order = version.features.map((feature) => columns.indexOf(feature));
-  return order.includes(-1) ? null : { labels, rows: rows.map((row) => order.map((at) => row[at])) };
+  return order.includes(-1)
+    ? null
+    : { labels, rows: rows.map((row) => order.map((at) => row[at])) };
 }

@@ -15,7 +15,8 @@ const POLL_MS = 2000;
 function Console() {
   const route = useRoute();
   const models = useAnswer("models", () => get("/models"), { every: POLL_MS });
-  if ([401, 403].includes(models.error?.status)) return html`<${Bar} /><main><${KeyForm} refusal=${models.error} /></main>`;
+  if ([401, 403].includes(models.error?.status))
+    return html`<${Bar} /><main><${KeyForm} refusal=${models.error} /></main>`;
   return html`<${Pages} route=${route} models=${models} />`;
 }
 
@@ -29,16 +30,25 @@ function Pages({ route, models }) {
   const page = (all) => {
     if (route.train) return html`<${Train} models=${all} onTrained=${models.reload} />`;
     if (!model) return html`<${NoModel} name=${last.current} />`;
-    return html`<${Workspace} key=${model.name + model.created_at} model=${model} view=${view} wanted=${route.version} onSwitched=${models.reload} />`;
+    return html`
+      <${Workspace} key=${model.name + model.created_at} model=${model} view=${view}
+        wanted=${route.version} onSwitched=${models.reload} />`;
   };
   return html`
     <${Bar}>
       ${models.value?.length > 0 && html`
-        <${Select} label="Model" value=${model?.name} options=${models.value.map(({ name }) => name)}
+        <${Select} label="Model" value=${model?.name}
+          options=${models.value.map(({ name }) => name)}
           onChange=${(name) => (location.hash = linkTo(name, view))} />`}
       <nav aria-label="Views">
-        ${model && Object.entries(VIEWS).map(([each, title]) => html`
-          <a href=${linkTo(model.name, each, route.version)} aria-current=${!route.train && each === view ? "page" : null}>${title}</a>`)}
+        ${
+          model &&
+          Object.entries(VIEWS).map(
+            ([each, title]) => html`
+          <a href=${linkTo(model.name, each, route.version)}
+            aria-current=${!route.train && each === view ? "page" : null}>${title}</a>`,
+          )
+        }
       </nav>
       <nav aria-label="Service" class="end">
         <a href=${TRAIN} aria-current=${route.train ? "page" : null}>Upload and train</a>
@@ -47,7 +57,8 @@ function Pages({ route, models }) {
       </nav>
     <//>
     ${models.error && models.value && html`
-      <div class="outage"><${Notice} tone="bad" title="The figures on this page may be out of date">${models.error.message}<//></div>`}
+      <div class="outage"><${Notice} tone="bad"
+        title="The figures on this page may be out of date">${models.error.message}<//></div>`}
     <main><${Awaited} answer=${models} what="the models" keep>${page}<//></main>`;
 }
 
@@ -64,7 +75,9 @@ const Bar = ({ children }) => html`
 
 const NoModel = ({ name }) => html`
   <${Empty} title=${name ? `There is no model named ${name}` : "No models yet"}>
-    <p>A model is trained from a file of labelled rows: one column a feature, and one for the class.</p>
+    <p>
+      A model is trained from a file of labelled rows: one column a feature, and one for the class.
+    </p>
     <a class="button primary" href=${TRAIN}>Upload a file and train</a>
   <//>`;
 

@@ -5,9 +5,11 @@ import { parse } from "./format.js";
 const FORMULA = /^([\t\r\n]|\s*[-=+@\uff0d\uff1d\uff0b\uff20])/;
 
 /** The text, behind an apostrophe if a spreadsheet would otherwise run it as a formula. */
-export const spreadsheetSafe = (text) => (FORMULA.test(text) && Number.isNaN(parse(text)) ? `'${text}` : text);
+export const spreadsheetSafe = (text) =>
+  FORMULA.test(text) && Number.isNaN(parse(text)) ? `'${text}` : text;
 
-const cell = (value) => (typeof value === "string" ? `"${spreadsheetSafe(value).replaceAll('"', '""')}"` : (value ?? ""));
+const cell = (value) =>
+  typeof value === "string" ? `"${spreadsheetSafe(value).replaceAll('"', '""')}"` : (value ?? "");
 
 export function saveCsv(name, rows) {
   const lines = rows.map((row) => `${row.map(cell).join(",")}\r\n`);

@@ -7,8 +7,12 @@ const clock = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle:
 
 export const count = (value) => whole.format(value);
 export const amount = (value) => (value == null ? NONE : brief.format(value));
+export const roughly = (value) => amount(Number(value.toPrecision(3)));
 export const moment = (text) => clock.format(new Date(text));
-export const counted = (value, noun, plural = `${noun}s`) => `${count(value)} ${value === 1 ? noun : plural}`;
+export const counted = (value, noun, plural = `${noun}s`) =>
+  `${count(value)} ${value === 1 ? noun : plural}`;
+export const sizeText = (classes, features) =>
+  `${counted(classes.length, "class", "classes")}, ${counted(features.length, "feature")}`;
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 /** Only none reads as 0%, and only all as 100%. */
@@ -35,12 +39,13 @@ export const own = (record, name) => (Object.hasOwn(record, name) ? record[name]
 
 export const METHODS = {
   auto: "Automatic",
-  thresholds: "Best thresholds",
+  thresholds: "Thresholds",
   expected_cost: "Expected cost",
   greedy: "Greedy search",
 };
 
-export const limitValue = (measure, value) => (measure === "tvf" ? amount(value) : `${typed(100 * value)}%`);
+export const limitValue = (measure, value) =>
+  measure === "tvf" ? amount(value) : `${typed(100 * value)}%`;
 
 export function limitText({ measure, of, as, min, max }) {
   const name = measure === "tvf" ? "TVF" : measure;

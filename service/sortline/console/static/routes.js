@@ -5,7 +5,8 @@ import { useEffect, useState } from "./ui.js";
 
 export const TRAIN = "#/train";
 
-export const linkTo = (model, view, version) => path`#/models/${model}/${view}` + (version ? `/${version}` : "");
+export const linkTo = (model, view, version) =>
+  path`#/models/${model}/${view}` + (version ? `/${version}` : "");
 
 function read() {
   const [, section, model, view, version] = location.hash.split("/");

@@ -38,12 +38,14 @@ export const Table = ({ columns, kind = "", children }) => html`
   </table>`;
 
 export const Export = ({ name, rows, disabled }) => html`
-  <button class="quiet" disabled=${disabled} onClick=${() => saveCsv(name, rows())}>Export CSV</button>`;
+  <button class="quiet" disabled=${disabled}
+    onClick=${() => saveCsv(name, rows())}>Export CSV</button>`;
 
 /** How far a value lies from the active point's. `better` is the sign of a good change. */
 export function Change({ value, from, better, show }) {
   if (value == null || from == null || Math.abs(value - from) < 1e-9) return null;
   const sign = Math.sign(value - from);
   const tone = better ? (sign === better ? "good" : "bad") : "";
-  return html`<span class="change ${tone}">${sign > 0 ? "+" : "−"}${show(Math.abs(value - from))}</span>`;
+  return html`
+    <span class="change ${tone}">${sign > 0 ? "+" : "−"}${show(Math.abs(value - from))}</span>`;
 }

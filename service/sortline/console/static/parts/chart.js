@@ -7,7 +7,13 @@ export const BLUE = "#1668c7";
 export const INK = "#17222e";
 export const ORANGE = "#d9640a";
 
-Object.assign(Chart.defaults, { animation: false, maintainAspectRatio: false, color: "#566474", borderColor: "#e6eaef", locale: "en" });
+Object.assign(Chart.defaults, {
+  animation: false,
+  maintainAspectRatio: false,
+  color: "#566474",
+  borderColor: "#e6eaef",
+  locale: "en",
+});
 Object.assign(Chart.defaults.font, { family: "Inter, system-ui, sans-serif", size: 11 });
 Chart.defaults.plugins.legend.position = "bottom";
 Object.assign(Chart.defaults.plugins.legend.labels, { usePointStyle: true, boxHeight: 7 });
@@ -29,7 +35,8 @@ export const axis = (text, { ticks, ...more } = {}) => ({
   ...more,
 });
 
-export const shareAxis = (text, more) => axis(text, { ticks: { callback: (share) => `${typed(100 * share)}%` }, ...more });
+export const shareAxis = (text, more) =>
+  axis(text, { ticks: { callback: (share) => `${typed(100 * share)}%` }, ...more });
 
 export const line = (label, data, more) => ({
   label,
@@ -38,8 +45,10 @@ export const line = (label, data, more) => ({
   borderColor: BLUE,
   backgroundColor: BLUE,
   borderWidth: 2,
+  borderJoinStyle: "round",
   pointRadius: 0,
   order: 1,
+  clip: 2,
   ...more,
 });
 

@@ -1,9 +1,10 @@
-// Form controls. Each has a `label`; inside a Field, the Field's label serves.
+// Form controls. Each takes a `label`, or stands inside a Field.
 
 import { parse } from "../format.js";
 import { html, useRef } from "../ui.js";
 
-export const Field = ({ label, children }) => html`<label class="field"><span>${label}</span>${children}</label>`;
+export const Field = ({ label, children }) =>
+  html`<label class="field"><span>${label}</span>${children}</label>`;
 
 export const TextInput = ({ label, onChange, ...rest }) => html`
   <input type="text" aria-label=${label} autocomplete="off" spellcheck=${false}
@@ -24,7 +25,8 @@ export function Select({ label, value, options, onChange, ...rest }) {
   const pairs = options.map((option) => (Array.isArray(option) ? option : [option, option]));
   const chosen = pairs.findIndex(([each]) => each === value);
   return html`
-    <select aria-label=${label} value=${chosen} onChange=${(event) => onChange(pairs[event.target.value][0])} ...${rest}>
+    <select aria-label=${label} value=${chosen}
+      onChange=${(event) => onChange(pairs[event.target.value][0])} ...${rest}>
       ${chosen < 0 && html`<option value="-1" disabled>${value ?? "Choose…"}</option>`}
       ${pairs.map(([, caption], at) => html`<option value=${at}>${caption}</option>`)}
     </select>`;
@@ -32,7 +34,8 @@ export function Select({ label, value, options, onChange, ...rest }) {
 
 export const Check = ({ checked, onChange, children }) => html`
   <label class="check">
-    <input type="checkbox" checked=${checked} onChange=${(event) => onChange(event.target.checked)} />${children}
+    <input type="checkbox" checked=${checked}
+      onChange=${(event) => onChange(event.target.checked)} />${children}
   </label>`;
 
 export function FileButton({ onFile, children }) {

@@ -2,9 +2,11 @@
 
 import { html } from "../ui.js";
 
-export const Loading = ({ children }) => html`<p class="loading" role="status"><span class="spinner" />${children}</p>`;
+export const Loading = ({ children }) =>
+  html`<p class="loading" role="status"><span class="spinner" />${children}</p>`;
 
-export const Empty = ({ title, children }) => html`<div class="empty"><h2>${title}</h2>${children}</div>`;
+export const Empty = ({ title, children }) =>
+  html`<div class="empty"><h2>${title}</h2>${children}</div>`;
 
 /** `tone` is "bad", "warn", "good" or "plain". */
 export const Notice = ({ tone = "plain", title, action, children }) => html`
@@ -14,12 +16,16 @@ export const Notice = ({ tone = "plain", title, action, children }) => html`
   </div>`;
 
 export const Failure = ({ error, title, retry }) =>
-  error && html`
-    <${Notice} tone="bad" title=${title} action=${retry && html`<button onClick=${retry}>Try again</button>`}>${error.message}<//>`;
+  error &&
+  html`
+    <${Notice} tone="bad" title=${title}
+      action=${retry && html`<button onClick=${retry}>Try again</button>`}>${error.message}<//>`;
 
 /** Calls its child with the value of a `useAnswer`. With `keep`, the last good value stays up. */
 export function Awaited({ answer, what, keep, children }) {
   if (answer.fresh || (keep && answer.value !== undefined)) return children(answer.value);
-  if (answer.error) return html`<${Failure} error=${answer.error} title="Could not load ${what}" retry=${answer.reload} />`;
+  if (answer.error)
+    return html`
+      <${Failure} error=${answer.error} title="Could not load ${what}" retry=${answer.reload} />`;
   return html`<${Loading}>Loading ${what}…<//>`;
 }

@@ -15,7 +15,18 @@ import { Failure, Notice } from "./states.js";
  * report on the same rows and costs, if there is one. `pointId()` gives the id to activate, or
  * null to stay open. `onClose` gets the id that was activated, or null.
  */
-export function SwitchDialog({ title, verb, model, active, version, candidate, against, pointId, onClose, children }) {
+export function SwitchDialog({
+  title,
+  verb,
+  model,
+  active,
+  version,
+  candidate,
+  against,
+  pointId,
+  onClose,
+  children,
+}) {
   const dialog = useRef();
   const [shown] = useState(active);
   const [accepted, setAccepted] = useState(false);
@@ -27,9 +38,14 @@ export function SwitchDialog({ title, verb, model, active, version, candidate, a
     const id = await pointId();
     if (id === null) return;
     if ((await get(path`/models/${model.name}`)).operating_point !== shown.id) {
-      throw new Error("Another point was activated in the meantime. Cancel, and compare with that one.");
+      throw new Error(
+        "Another point was activated in the meantime. Cancel, and compare with that one.",
+      );
     }
-    await put(path`/models/${model.name}/active`, { operating_point: id, accept_new_features: accepted });
+    await put(path`/models/${model.name}/active`, {
+      operating_point: id,
+      accept_new_features: accepted,
+    });
     dialog.current.close(id);
   });
 
@@ -38,12 +54,18 @@ export function SwitchDialog({ title, verb, model, active, version, candidate, a
       onCancel=${(event) => confirm.busy && event.preventDefault()}
       onClose=${() => onClose(dialog.current.returnValue || null)}>
       <h2>${title}</h2>
-      <p class="hint">Every line that calls <b>${model.name}</b> changes over at once. You can roll back from the history.</p>
+      <p class="hint">
+        Every line that calls <b>${model.name}</b> changes over at once. You can roll back from the history.
+      </p>
       ${children}
       <${Comparison} report=${candidate.tuning} against=${against} />
-      <p class="hint">Version ${version.version}, ${METHODS[candidate.method].toLowerCase()}. Measured on the tuning rows, under these settings:</p>
+      <p class="hint">
+        Version ${version.version}, ${METHODS[candidate.method].toLowerCase()}. Both columns are${" "}
+        measured on the tuning rows, under these settings:
+      </p>
       <${Settings} point=${candidate} />
-      ${lost.length > 0 && html`<${Notice} tone="warn" title="No longer in force after this change">${lost.join("; ")}<//>`}
+      ${lost.length > 0 && html`
+        <${Notice} tone="warn" title="No longer in force after this change">${lost.join("; ")}<//>`}
       ${newFeatures && html`
         <${Notice} tone="warn" title="This version reads other features">
           ${version.features.join(", ")}
@@ -51,8 +73,10 @@ export function SwitchDialog({ title, verb, model, active, version, candidate, a
         <//>`}
       <${Failure} error=${confirm.error} />
       <footer>
-        <button autofocus disabled=${confirm.busy} onClick=${() => dialog.current.close("")}>Cancel</button>
-        <button class="primary" disabled=${newFeatures && !accepted} aria-busy=${confirm.busy} onClick=${confirm.run}>${verb}</button>
+        <button autofocus disabled=${confirm.busy}
+          onClick=${() => dialog.current.close("")}>Cancel</button>
+        <button class="primary" disabled=${newFeatures && !accepted} aria-busy=${confirm.busy}
+          onClick=${confirm.run}>${verb}</button>
       </footer>
     </dialog>`;
 }
@@ -64,6 +88,8 @@ const Comparison = ({ report, against }) => html`
         <th scope="row">${title}</th>
         <td class="muted">${show(against && of(against))}</td>
         <td><b>${show(of(report))}</b></td>
-        <td><${Change} value=${of(report)} from=${against && of(against)} better=${-1} show=${gap} /></td>
+        <td>
+          <${Change} value=${of(report)} from=${against && of(against)} better=${-1} show=${gap} />
+        </td>
       </tr>`)}
   <//>`;

@@ -4,10 +4,14 @@ import { amount, counted, percent, sum } from "../format.js";
 import { html } from "../ui.js";
 import { ClassName, Meter, Name } from "./cards.js";
 
+export const isCascade = (version) => version.nodes[0].fallback != null;
+
 export const nodeNamed = (version, name) => version.nodes.find((node) => node.name === name);
 
 export const classesUnder = (version, { name, is_node }) =>
-  is_node ? nodeNamed(version, name).branches.flatMap((branch) => classesUnder(version, branch)) : [name];
+  is_node
+    ? nodeNamed(version, name).branches.flatMap((branch) => classesUnder(version, branch))
+    : [name];
 
 /**
  * `node(view)` and `leaf(name)` give what to write in each box. `lit`, if given, has the `path`
@@ -16,27 +20,50 @@ export const classesUnder = (version, { name, is_node }) =>
 export function Tree({ version, node, leaf, lit, onPick }) {
   const tone = (on) => (lit ? (on ? "lit" : "unlit") : "");
   const drawLeaf = (name, parent) => html`
-    <li class=${tone(lit?.decision === name && lit.decidedBy === parent.name)}>
-      <div class="leaf"><${ClassName} name=${name} at=${version.classes.indexOf(name)} />${leaf?.(name)}</div>
+    <li class=${tone(lit?.decision === name && (parent.role !== "step" || lit.decidedBy === parent.name))}>
+      <div class="leaf">
+        <${ClassName} name=${name} at=${version.classes.indexOf(name)} />${leaf?.(name)}
+      </div>
     </li>`;
   const drawNode = (view, how) => html`
     <li class=${tone(lit?.path.includes(view.name))}>
       <${onPick ? "button" : "div"} class="node" onClick=${onPick && (() => onPick(view))}>
-        <span class="title"><${Name}>${view.name}<//><small title=${view.type}>${view.type}</small></span>
+        <span class="title">
+          <${Name}>${view.name}<//><small title=${view.type}>${view.type}</small>
+        </span>
         ${how && html`<small>${how}</small>`}
         ${node(view)}
       <//>
       <ul>
-        ${view.fallback != null
-          ? [drawSure(view), drawNode(nodeNamed(version, view.fallback), `when ${view.name} is unsure`)]
-          : view.branches.map(({ name, is_node }) => (is_node ? drawNode(nodeNamed(version, name)) : drawLeaf(name, view)))}
+        ${
+          view.fallback != null
+            ? [
+                drawSure(view),
+                drawNode(nodeNamed(version, view.fallback), `when ${view.name} is unsure`),
+              ]
+            : view.branches.map(({ name, is_node }) =>
+                is_node ? drawNode(nodeNamed(version, name)) : drawLeaf(name, view),
+              )
+        }
+        ${view.role === "step" && view.fallback == null && html`
+          <li class=${tone(lit?.decision === null && lit.decidedBy === view.name)}><div
+            class="leaf"><em>reject, when unsure</em></div></li>`}
       </ul>
     </li>`;
   const drawSure = (view) => {
     const here = lit?.decidedBy === view.name && lit.decision != null;
-    return html`<li class=${tone(here)}><div class="leaf">${here ? html`<${Name}>${lit.decision}<//>` : "Any class, when sure"}</div></li>`;
+    return html`
+      <li class=${tone(here)}><div
+        class="leaf">${
+          here
+            ? html`
+          <${Name}>${lit.decision}<//>`
+            : html`<em>any class, when sure</em>`
+        }</div></li>`;
   };
-  return html`<div class="tree" tabindex="0" role="group" aria-label="Tree"><ul>${drawNode(version.nodes[0])}</ul></div>`;
+  return html`
+    <div class="tree" tabindex="0" role="group"
+      aria-label="Tree"><ul>${drawNode(version.nodes[0])}</ul></div>`;
 }
 
 /** The tree with each node's share of the rows and of the TVF. `nodes` is a report's or usage's. */
@@ -44,7 +71,8 @@ export function LoadTree({ version, nodes, rows, decided, onPick }) {
   const uses = new Map(Object.entries(nodes));
   const tvf = sum(Object.values(nodes).map((use) => use.tvf));
   const share = (what, part, whole) => html`
-    <span class="share"><span>${what}</span><${Meter} share=${part / whole} /><span>${percent(part / whole || 0, 0)}</span></span>`;
+    <span class="share"><span>${what}</span><${Meter}
+      share=${part / whole} /><span>${percent(part / whole || 0, 0)}</span></span>`;
   const node = ({ name, tvf: charge }) => {
     const use = uses.get(name) ?? { rows: 0, tvf: 0 };
     return html`
@@ -54,6 +82,7 @@ export function LoadTree({ version, nodes, rows, decided, onPick }) {
   };
   const leaf = (name) => html`<small>${percent(decided(name) / rows)}</small>`;
   // Both steps of a cascade decide every class, so a class's share belongs to neither.
-  const isCascade = version.nodes[0].fallback != null;
-  return html`<${Tree} version=${version} node=${node} leaf=${isCascade ? null : leaf} onPick=${onPick} />`;
+  return html`
+    <${Tree} version=${version} node=${node} leaf=${isCascade(version) ? null : leaf}
+      onPick=${onPick} />`;
 }

@@ -17,7 +17,10 @@ export function Activation({ model, active, version, preview, onClose }) {
 
   async function pointId() {
     if (stored.current) return stored.current.id;
-    stored.current = await post(path`/models/${model.name}/operating-points`, { ...preview.request, version: preview.version });
+    stored.current = await post(path`/models/${model.name}/operating-points`, {
+      ...preview.request,
+      version: preview.version,
+    });
     if (same(behaviour(stored.current), behaviour(preview))) return stored.current.id;
     setOther(stored.current);
     return null;
@@ -25,13 +28,16 @@ export function Activation({ model, active, version, preview, onClose }) {
 
   function close(id) {
     // A point that is left behind does no harm, and the history lists it.
-    if (id === null && stored.current) remove(path`/models/${model.name}/operating-points/${stored.current.id}`).catch(() => {});
+    if (id === null && stored.current)
+      remove(path`/models/${model.name}/operating-points/${stored.current.id}`).catch(() => {});
     onClose(id);
   }
 
   return html`
-    <${SwitchDialog} title="Activate this point?" verb=${other ? "Activate the stored point" : "Activate"}
-      model=${model} active=${active} version=${version} candidate=${other ?? preview} against=${preview.active}
+    <${SwitchDialog} title="Activate this point?"
+      verb=${other ? "Activate the stored point" : "Activate"}
+      model=${model} active=${active} version=${version} candidate=${other ?? preview}
+        against=${preview.active}
       pointId=${pointId} onClose=${close}>
       ${other && html`
         <${Notice} tone="warn" title="The stored point differs from the preview">

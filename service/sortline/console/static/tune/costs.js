@@ -8,29 +8,47 @@ import { Card, Export } from "../parts/cards.js";
 import { Check, FileButton, NumberInput } from "../parts/fields.js";
 import { Failure } from "../parts/states.js";
 import { html, useState } from "../ui.js";
-import { defaultCosts } from "./draft.js";
+import { costTexts } from "./draft.js";
 import { Matrix } from "./matrix.js";
 
-const MOVES = { ArrowUp: [-1, 0], ArrowDown: [1, 0], Enter: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
+const MOVES = {
+  ArrowUp: [-1, 0],
+  ArrowDown: [1, 0],
+  Enter: [1, 0],
+  ArrowLeft: [0, -1],
+  ArrowRight: [0, 1],
+};
 
 export function Costs({ model, draft, edit, before }) {
-  const { classes, costs, mayReject, rejectCosts } = draft;
-  const load = useAction(async (file) => edit({ costs: fromSheet((await post("/cost-sheets", file)).costs, draft) }));
-  const numbers = costs.map((row) => row.map(parse));
-  const sheet = () => [["true class", ...classes], ...classes.map((name, down) => [name, ...numbers[down]])];
+  const { classes, mayReject, rejectCosts } = draft;
+  const load = useAction(async (file) =>
+    edit({ costs: fromSheet((await post("/cost-sheets", file)).costs, draft) }),
+  );
+  const numbers = costTexts(draft).map((row) => row.map(parse));
+  const sheet = () => [
+    ["true class", ...classes],
+    ...classes.map((name, down) => [name, ...numbers[down]]),
+  ];
   const shared = new Set(rejectCosts).size === 1;
   return html`
-    <${Card} title="Costs" hint="What one row costs when it is sent to each class. A negative cost is a profit."
+    <${Card} title="Costs"
+      hint="What one row costs when it is sent to each class. A negative cost is a profit."
       tools=${html`
         <${FileButton} onFile=${load.run}>Import sheet<//>
-        <${Export} name="${model.name}-costs" rows=${sheet} disabled=${numbers.flat().includes(NaN)} />`}>
+        <${Export} name="${model.name}-costs" rows=${sheet}
+          disabled=${numbers.flat().includes(NaN)} />`}>
       <${Failure} error=${load.error} title="Could not read the sheet" />
-      <${Grid} draft=${draft} edit=${edit} before=${before} dearest=${Math.max(1, ...numbers.flat().filter(Number.isFinite))} />
+      <${Grid} draft=${draft} edit=${edit} before=${before}
+        dearest=${Math.max(1, ...numbers.flat().filter(Number.isFinite))} />
       <div class="row prices">
-        <${Check} checked=${mayReject} onChange=${(on) => edit({ mayReject: on })}>Reject unsure rows at<//>
-        <${NumberInput} label="Cost of a reject" disabled=${!mayReject} optional=${!shared} placeholder="by class"
-          value=${shared ? rejectCosts[0] : ""} onChange=${(text) => edit({ rejectCosts: classes.map(() => text) })} />
-        <label class="row end">Price of TVF<${NumberInput} value=${draft.tvfPrice} onChange=${(tvfPrice) => edit({ tvfPrice })} /></label>
+        <${Check} checked=${mayReject}
+          onChange=${(on) => edit({ mayReject: on })}>Reject unsure rows at<//>
+        <${NumberInput} label="Cost of a reject" disabled=${!mayReject} optional=${!shared}
+          placeholder="by class" value=${shared ? rejectCosts[0] : ""}
+          onChange=${(text) => edit({ rejectCosts: classes.map(() => text) })} />
+        <label class="row end">
+          Price of TVF<${NumberInput} value=${draft.tvfPrice} onChange=${(tvfPrice) => edit({ tvfPrice })} />
+        </label>
       </div>
     <//>`;
 }
@@ -40,18 +58,30 @@ function Grid({ draft, edit, before, dearest }) {
   const { classes, costs, mayReject, rejectCosts } = draft;
   const [stop, setStop] = useState([0, 1]);
   const last = classes.length - (mayReject ? 0 : 1);
-  const textOf = (each, down, across) => each.costs[down][across] ?? each.rejectCosts[down];
+  const [texts, unedited] = [draft, before].map((each) =>
+    costTexts(each).map((row, down) => [...row, each.rejectCosts[down]]),
+  );
   const change = (down, across, text) =>
-    edit(across < classes.length ? { costs: costs.with(down, costs[down].with(across, text)) } : { rejectCosts: rejectCosts.with(down, text) });
+    edit(
+      across < classes.length
+        ? { costs: costs.with(down, costs[down].with(across, text)) }
+        : { rejectCosts: rejectCosts.with(down, text) },
+    );
   const cell = (down, across) => {
-    const text = textOf(draft, down, across);
+    const text = texts[down][across];
     const cost = parse(text) || 0;
-    const shade = cost < 0 ? "rgb(0 158 115 / 0.16)" : `rgb(230 130 20 / ${(0.3 * Math.min(cost / Math.max(dearest, 4), 1)).toFixed(2)})`;
-    const label = across < classes.length ? `Cost of ${classes[down]} sent to ${classes[across]}` : `Cost of rejecting ${classes[down]}`;
+    const shade =
+      cost < 0
+        ? "rgb(0 158 115 / 0.16)"
+        : `rgb(230 130 20 / ${(0.3 * Math.min(cost / Math.max(dearest, 4), 1)).toFixed(2)})`;
+    const label =
+      across < classes.length
+        ? `Cost of ${classes[down]} sent to ${classes[across]}`
+        : `Cost of rejecting ${classes[down]}`;
     return html`
       <td onFocusIn=${() => setStop([down, across])}>
         <${NumberInput} label=${label} title=${label} value=${text} style=${{ background: shade }}
-          class=${text === textOf(before, down, across) ? "" : "edited"}
+          class=${text === unedited[down][across] ? "" : "edited"}
           tabindex=${down === stop[0] && across === Math.min(stop[1], last) ? 0 : -1}
           onChange=${(next) => change(down, across, next)} />
       </td>`;
@@ -62,7 +92,10 @@ function Grid({ draft, edit, before, dearest }) {
 function move(event) {
   const { key, target } = event;
   const [down, across] = MOVES[key] ?? [];
-  const caretCanMove = across < 0 ? target.selectionStart > 0 : across > 0 && target.selectionEnd < target.value.length;
+  const caretCanMove =
+    across < 0
+      ? target.selectionStart > 0
+      : across > 0 && target.selectionEnd < target.value.length;
   if (down === undefined || caretCanMove || event.shiftKey || event.altKey) return;
   const cell = target.closest("td");
   const row = cell.closest("table").rows[cell.parentElement.rowIndex + down];
@@ -70,24 +103,34 @@ function move(event) {
   event.preventDefault();
 }
 
-/** The sheet's cells over the default costs. As in the API, a class's own cell beats its lane's. */
+/** The sheet's cells, with all others unpriced. As in the API, a class's own cell beats its lane's. */
 function fromSheet(cells, { classes, lanes }) {
   const members = (name) => {
-    const exact = classes.includes(name) ? classes.indexOf(name) : classes.map(spreadsheetSafe).indexOf(name);
-    const found = exact >= 0 ? [exact] : [...classes.keys()].filter((at) => lanes[at].trim() === name);
-    if (!found.length) throw new Error(`It names ${name}, which is no class or lane. The classes are ${classes.join(", ")}.`);
+    const exact = classes.includes(name)
+      ? classes.indexOf(name)
+      : classes.map(spreadsheetSafe).indexOf(name);
+    const found =
+      exact >= 0 ? [exact] : [...classes.keys()].filter((at) => lanes[at].trim() === name);
+    if (!found.length)
+      throw new Error(
+        `It names ${name}, which is no class or lane. The classes are ${classes.join(", ")}.`,
+      );
     return found;
   };
   const widestFirst = (record) =>
-    Object.entries(record).map(([name, value]) => [members(name), value]).sort(([one], [other]) => other.length - one.length);
-  const costs = defaultCosts(classes, lanes);
+    Object.entries(record)
+      .map(([name, value]) => [members(name), value])
+      .sort(([one], [other]) => other.length - one.length);
+  const costs = classes.map(() => classes.map(() => null));
   for (const [truths, row] of widestFirst(cells)) {
     for (const [decisions, cost] of widestFirst(row)) {
       if (cost > 0 && decisions.some((at) => truths.includes(at))) {
-        throw new Error("A right decision has a positive entry, which could be a cost or a gain. Write a gain as a negative number, and type a cost into the matrix.");
+        throw new Error(
+          "A right decision has a positive entry, which could be a cost or a gain. Write a gain as a negative number, and type a cost into the matrix.",
+        );
       }
-      for (const down of truths) for (const across of decisions) costs[down][across] = cost;
+      for (const down of truths) for (const across of decisions) costs[down][across] = String(cost);
     }
   }
-  return costs.map((row) => row.map(String));
+  return costs;
 }

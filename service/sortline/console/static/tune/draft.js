@@ -4,6 +4,8 @@
 
 import { same } from "../answers.js";
 import { limitText, own, parse, typed } from "../format.js";
+import { defaultCosts, laneNames, lanesByClass } from "../parts/lanes.js";
+import { isCascade } from "../parts/tree.js";
 
 export class Unfinished extends Error {}
 
@@ -13,26 +15,32 @@ export function draftOf(active, version) {
   const fits = same(active.prices.classes.toSorted(), classes.toSorted());
   const request = fits ? active.request : {};
   const order = classes.map((name) => active.prices.classes.indexOf(name));
-  const costs = fits ? order.map((down) => order.map((across) => active.prices.costs[down][across])) : defaultCosts(classes);
-  const lanes = [...classes, null].map(
-    (name) => Object.entries(request.lanes ?? {}).find(([, members]) => members.includes(name))?.[0] ?? "",
-  );
-  const isCascade = version.nodes[0].fallback != null;
+  const lanes = lanesByClass(classes, request);
+  const defaults = defaultCosts(classes, lanes);
+  const costs = fits
+    ? order.map((down) => order.map((across) => active.prices.costs[down][across]))
+    : defaults;
   return {
     origin: { id: active.id, fits, request, costs, lanes },
     classes,
-    costs: costs.map((row) => row.map(String)),
+    costs: costs.map((row, down) =>
+      row.map((cost, across) => (cost === defaults[down][across] ? null : String(cost))),
+    ),
     priors: request.priors ? classes.map((name) => String(own(request.priors, name) ?? 0)) : null,
     /** One lane a class, and then that of the rejects. */
     lanes,
     // A cascade's first point rejects rows, and counts each like an error.
-    ...termsOf(isCascade ? { reject_cost: 1, ...request } : request, classes),
+    ...termsOf(isCascade(version) ? { reject_cost: 1, ...request } : request, classes),
   };
 }
 
 /** The fields in which a point of a trade-off curve differs from the request that traced it. */
-export function termsOf({ reject_cost, tvf_price = 0, limits, confidence = 0.95, method = "auto", time_limit = 1 }, classes) {
-  const rejectCost = (name) => (typeof reject_cost === "number" ? reject_cost : reject_cost ? reject_cost[name] : 0.5);
+export function termsOf(
+  { reject_cost, tvf_price = 0, limits, confidence = 0.95, method = "auto", time_limit = 1 },
+  classes,
+) {
+  const rejectCost = (name) =>
+    typeof reject_cost === "number" ? reject_cost : reject_cost ? reject_cost[name] : 0.5;
   return {
     mayReject: reject_cost != null,
     rejectCosts: classes.map((name) => String(rejectCost(name))),
@@ -47,30 +55,33 @@ export function termsOf({ reject_cost, tvf_price = 0, limits, confidence = 0.95,
 /** `exact` keeps the digits that `text` rounds away, until the text is edited. */
 export function limitDraft({ measure, of, as, min, max }) {
   const exact = min ?? max;
-  return { measure, of, as, side: min != null ? "min" : "max", exact, text: typed(measure === "tvf" ? exact : 100 * exact) };
+  return {
+    measure,
+    of,
+    as,
+    side: min != null ? "min" : "max",
+    exact,
+    text: typed(measure === "tvf" ? exact : 100 * exact),
+  };
 }
 
-/** What the service assumes: 0 for a class's own lane, and 1 for any other. */
-export function defaultCosts(classes, lanes = []) {
-  const place = (at) => lanes[at]?.trim() || at;
-  return classes.map((_, down) => classes.map((_, across) => Number(place(down) !== place(across))));
+/** The text of every cell. One that was never priced follows the lanes. */
+export function costTexts({ classes, lanes, costs }) {
+  return defaultCosts(classes, lanes).map((row, down) =>
+    row.map((cost, across) => costs[down][across] ?? String(cost)),
+  );
 }
-
-/** Costs that stood at their default follow the new lanes. */
-export function withLanes(draft, lanes) {
-  const [before, after] = [draft.lanes, lanes].map((each) => defaultCosts(draft.classes, each));
-  const follow = (text, down, across) => (parse(text) === before[down][across] ? String(after[down][across]) : text);
-  return { lanes, costs: draft.costs.map((row, down) => row.map((text, across) => follow(text, down, across))) };
-}
-
-export const laneNames = (lanes) => [...new Set(lanes.map((lane) => lane.trim()).filter(Boolean))];
 
 /** Throws Unfinished, naming the field, while the draft is not yet a request. */
 export function requestOf(draft) {
   const { classes, priors } = draft;
-  const perClass = (texts, what) => Object.fromEntries(classes.map((name, at) => [name, number(texts[at], `${what} ${name}`)]));
+  const perClass = (texts, what) =>
+    Object.fromEntries(classes.map((name, at) => [name, number(texts[at], `${what} ${name}`)]));
   const oneRejectCost = new Set(draft.rejectCosts).size === 1;
-  const rejectCost = () => (oneRejectCost ? number(draft.rejectCosts[0], "the cost of a reject") : perClass(draft.rejectCosts, "the cost of rejecting"));
+  const rejectCost = () =>
+    oneRejectCost
+      ? number(draft.rejectCosts[0], "the cost of a reject")
+      : perClass(draft.rejectCosts, "the cost of rejecting");
   return {
     ...costFields(draft),
     reject_cost: draft.mayReject ? rejectCost() : null,
@@ -91,7 +102,9 @@ function number(text, what) {
 }
 
 /** The original cells, which may name lanes or be gains, under the cells that were edited. */
-function costFields({ origin, classes, costs, lanes }) {
+function costFields(draft) {
+  const { origin, classes, lanes } = draft;
+  const costs = costTexts(draft);
   const sameLanes = same(lanes, origin.lanes);
   const implied = sameLanes ? origin.costs : defaultCosts(classes, lanes);
   const cells = new Map(sameLanes ? givenCells(origin.request) : []);
@@ -101,7 +114,10 @@ function costFields({ origin, classes, costs, lanes }) {
       const cost = number(costs[down][across], `the cost of ${truth} sent to ${decision}`);
       if (cost === implied[down][across]) return;
       if (down === across && cost > 0) diagonal ??= "cost";
-      cells.set(truth, { ...cells.get(truth), [decision]: down === across && diagonal === "gain" ? -cost : cost });
+      cells.set(truth, {
+        ...cells.get(truth),
+        [decision]: down === across && diagonal === "gain" ? -cost : cost,
+      });
     }),
   );
   return { costs: Object.fromEntries(cells), diagonal };
@@ -110,7 +126,10 @@ function costFields({ origin, classes, costs, lanes }) {
 function givenCells({ costs, cost_matrix }) {
   if (!cost_matrix) return Object.entries(costs ?? {});
   const { classes, values } = cost_matrix;
-  return classes.map((truth, down) => [truth, Object.fromEntries(classes.map((name, at) => [name, values[down][at]]))]);
+  return classes.map((truth, down) => [
+    truth,
+    Object.fromEntries(classes.map((name, at) => [name, values[down][at]])),
+  ]);
 }
 
 function lanesOf({ classes, lanes }) {
@@ -118,12 +137,20 @@ function lanesOf({ classes, lanes }) {
   if (!names.length) return null;
   const homeless = classes.find((_, at) => !lanes[at].trim());
   if (homeless !== undefined) throw new Unfinished(`Give ${homeless} a lane, or clear the lanes.`);
-  return Object.fromEntries(names.map((lane) => [lane, [...classes, null].filter((_, at) => lanes[at].trim() === lane)]));
+  return Object.fromEntries(
+    names.map((lane) => [lane, [...classes, null].filter((_, at) => lanes[at].trim() === lane)]),
+  );
 }
 
 function limitOf({ measure, of, as, side, exact, text }, at) {
   const given = number(text, `limit ${at + 1}`);
-  const limit = { measure, of, as, [side]: exact ?? (measure === "tvf" ? given : Number(typed(given / 100, 15))) };
-  if (given < 0 || (measure !== "tvf" && given > 100)) throw new Unfinished(`The limit ${limitText(limit)} is out of range.`);
+  const limit = {
+    measure,
+    of,
+    as,
+    [side]: exact ?? (measure === "tvf" ? given : Number(typed(given / 100, 15))),
+  };
+  if (given < 0 || (measure !== "tvf" && given > 100))
+    throw new Unfinished(`The limit ${limitText(limit)} is out of range.`);
   return limit;
 }

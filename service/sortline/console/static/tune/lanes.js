@@ -2,8 +2,8 @@
 
 import { Card, ClassName } from "../parts/cards.js";
 import { TextInput } from "../parts/fields.js";
+import { laneNames } from "../parts/lanes.js";
 import { html, useState } from "../ui.js";
-import { laneNames, withLanes } from "./draft.js";
 
 export function Lanes({ draft, edit }) {
   const { classes, lanes } = draft;
@@ -11,22 +11,29 @@ export function Lanes({ draft, edit }) {
   const shown = opened || laneNames(lanes).length > 0;
   const toggle = () => {
     setOpened(!shown);
-    if (shown) edit(withLanes(draft, lanes.map(() => "")));
+    if (shown) edit({ lanes: lanes.map(() => "") });
   };
   const rename = (at, lane) => {
     setOpened(true);
-    edit(withLanes(draft, lanes.with(at, lane)));
+    edit({ lanes: lanes.with(at, lane) });
   };
+  const hint = shown
+    ? "Name each class's lane. A mix-up within a lane costs nothing unless you price it."
+    : "None. Each class has a chute of its own.";
   return html`
     <${Card} title="Lanes"
-      hint=${shown ? "Name each class's lane. A mix-up within a lane costs nothing unless you price it." : "None. Each class has a chute of its own."}
-      tools=${html`<button class="quiet" onClick=${toggle}>${shown ? "Clear the lanes" : "Set up lanes"}</button>`}>
+      hint=${hint}
+      tools=${html`
+        <button class="quiet"
+          onClick=${toggle}>${shown ? "Clear the lanes" : "Set up lanes"}</button>`}>
       ${shown && html`
         <div class="lanes">
           ${[...classes, null].map((name, at) => html`
             ${name === null ? html`<em>rejects</em>` : html`<${ClassName} name=${name} at=${at} />`}
-            <${TextInput} label=${name === null ? "Lane of rejects" : `Lane of ${name}`} value=${lanes[at]}
-              placeholder=${name === null ? "optional" : ""} onChange=${(lane) => rename(at, lane)} />`)}
+            <${TextInput} label=${name === null ? "Lane of rejects" : `Lane of ${name}`}
+              value=${lanes[at]}
+              placeholder=${name === null ? "optional" : ""}
+                onChange=${(lane) => rename(at, lane)} />`)}
         </div>`}
     <//>`;
 }

@@ -3,9 +3,9 @@
 import { count, limitValue, typed } from "../format.js";
 import { Card } from "../parts/cards.js";
 import { NumberInput, Select } from "../parts/fields.js";
+import { laneNames } from "../parts/lanes.js";
 import { Notice } from "../parts/states.js";
 import { html } from "../ui.js";
-import { laneNames } from "./draft.js";
 
 /** Each measure's caption, its usual side, a first value, and how many names it takes. */
 const KINDS = {
@@ -19,11 +19,21 @@ const KINDS = {
 };
 
 /** The classes, and the lanes that take one. */
-export const subjectsOf = ({ classes, lanes }) => [...new Set([...classes, ...laneNames(lanes.slice(0, -1))])];
+export const subjectsOf = ({ classes, lanes }) => [
+  ...new Set([...classes, ...laneNames(lanes.slice(0, -1))]),
+];
+
+const sureness = (level) => `${typed(100 * level)}% confidence`;
 
 function newLimit(measure, subjects, of = subjects[0]) {
   const { side, text, names } = KINDS[measure];
-  return { measure, side, text, of: names > 0 ? of : undefined, as: names > 1 ? subjects.find((name) => name !== of) : undefined };
+  return {
+    measure,
+    side,
+    text,
+    of: names > 0 ? of : undefined,
+    as: names > 1 ? subjects.find((name) => name !== of) : undefined,
+  };
 }
 
 export function Limits({ draft, edit, guarantee }) {
@@ -31,13 +41,17 @@ export function Limits({ draft, edit, guarantee }) {
   const subjects = subjectsOf(draft);
   const levels = [...new Set([0.9, 0.95, 0.99, confidence ?? 0.95])].sort();
   return html`
-    <${Card} title="Limits" hint=${!limits.length && "None. Add one to hold a purity, a yield or an error rate at the least cost."}
+    <${Card} title="Limits"
+      hint=${!limits.length && "None. Add one to hold a purity, a yield or an error rate at the least cost."}
       tools=${html`
-        <${Select} label="Confidence" class="small" value=${confidence} onChange=${(level) => edit({ confidence: level })}
-          options=${[...levels.map((level) => [level, `${typed(100 * level)}% confidence`]), [null, "Tuning rows only"]]} />
-        <button class="quiet" onClick=${() => edit({ limits: [...limits, newLimit("purity", subjects)] })}>Add a limit</button>`}>
+        <${Select} label="Confidence" class="small" value=${confidence}
+          onChange=${(level) => edit({ confidence: level })}
+          options=${[...levels.map((level) => [level, sureness(level)]), [null, "Tuning rows only"]]} />
+        <button class="quiet"
+          onClick=${() => edit({ limits: [...limits, newLimit("purity", subjects)] })}>Add a limit</button>`}>
       ${limits.map((limit, at) => html`
-        <${Limit} limit=${limit} number=${at + 1} subjects=${subjects} checked=${guarantee?.limits[at]}
+        <${Limit} limit=${limit} number=${at + 1} subjects=${subjects}
+          checked=${guarantee?.limits[at]}
           onChange=${(next) => edit({ limits: limits.with(at, next) })}
           onRemove=${() => edit({ limits: limits.toSpliced(at, 1) })} />`)}
       ${guarantee && html`<${Guarantee} ...${guarantee} />`}
@@ -51,26 +65,41 @@ function Limit({ limit, number, subjects, checked, onChange, onRemove }) {
   return html`
     <div class="limit" role="group" aria-label="Limit ${number}">
       <div class="row">
-        <${Select} label="Measure" value=${measure} options=${Object.entries(KINDS).map(([each, { caption }]) => [each, caption])}
+        <${Select} label="Measure" value=${measure}
+          options=${Object.entries(KINDS).map(([each, { caption }]) => [each, caption])}
           onChange=${(next) => onChange(newLimit(next, subjects, of ?? undefined))} />
-        ${of != null && html`<${Select} label="Class or lane" class="subject" value=${of} options=${subjects} onChange=${set("of")} />`}
-        ${as != null && html`→<${Select} label="Sent to" class="subject" value=${as} options=${subjects} onChange=${set("as")} />`}
-        <${Select} label="Side" class="end" value=${side} options=${[["min", "≥"], ["max", "≤"]]} onChange=${set("side")} />
-        <${NumberInput} label="Bound" value=${text} onChange=${(next) => onChange({ ...limit, text: next, exact: undefined })} />
+        ${of != null && html`
+          <${Select} label="Class or lane" class="subject" value=${of} options=${subjects}
+            onChange=${set("of")} />`}
+        ${as != null && html`
+          →<${Select} label="Sent to" class="subject" value=${as} options=${subjects}
+            onChange=${set("as")} />`}
+        <${Select} label="Side" class="end" value=${side} options=${[
+          ["min", "≥"],
+          ["max", "≤"],
+        ]} onChange=${set("side")} />
+        <${NumberInput} label="Bound" value=${text}
+          onChange=${(next) => onChange({ ...limit, text: next, exact: undefined })} />
         <span class="unit">${measure !== "tvf" && "%"}</span>
         <button class="quiet" aria-label="Remove limit ${number}" onClick=${onRemove}>×</button>
       </div>
       ${checked && html`
-        <small>Measured ${show(checked.measured)}${checked.bound != null && `, with a confidence bound of ${show(checked.bound)}`}</small>`}
+        <small>
+          ${show(checked.measured)} on the rows that were checked
+          ${checked.bound != null && `, with a confidence bound of ${show(checked.bound)}`}
+        </small>`}
     </div>`;
 }
 
 function Guarantee({ claim, reason, confidence, rows }) {
-  const level = `${typed(100 * confidence)}% confidence`;
+  const level = sureness(confidence);
   const title = {
     exact: `Holds on new rows with ${level}`,
     approximate: `Holds on new rows with about ${level}`,
     none: `Met on ${count(rows)} tuning rows, and not certified for new ones`,
   }[claim];
-  return html`<${Notice} tone=${claim === "none" ? "warn" : "good"}><details><summary>${title}</summary>${reason}</details><//>`;
+  return html`
+    <${Notice} tone=${claim === "none" ? "warn" : "good"}>
+      <details><summary>${title}</summary>${reason}</details>
+    <//>`;
 }

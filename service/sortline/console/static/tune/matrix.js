@@ -3,11 +3,18 @@
 import { ClassName, Name } from "../parts/cards.js";
 import { html } from "../ui.js";
 
+/** Names stand upright once a row of them has more letters than this. */
+const MOST_LETTERS_ACROSS = 100;
+
+const crowded = (classes) =>
+  classes.length > 4 &&
+  classes.length * Math.max(...classes.map((name) => name.length)) > MOST_LETTERS_ACROSS;
+
 /** `cell(down, across)` gives a td. With `rejects`, a last column stands for rejected rows. */
 export const Matrix = ({ classes, rejects, cell, ...rest }) => html`
   <div class="matrix" ...${rest}>
     <table style=${{ "--columns": classes.length + Number(rejects) }}>
-      <thead>
+      <thead class=${crowded(classes) ? "upright" : ""}>
         <tr>
           <td class="corner">true ↓ sent to →</td>
           ${classes.map((name) => html`<th scope="col"><${Name}>${name}<//></th>`)}

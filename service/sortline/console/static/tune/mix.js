@@ -15,27 +15,42 @@ const asPercentages = (amounts) => amounts.map((each) => typed((100 * each) / su
 export function FeedMix({ model, version, active, draft, edit, result }) {
   const { classes } = draft;
   // A preview's own mix counts mass where the rows have it, which the row counts do not.
-  const usual = result && !result.request.priors ? result.prices.priors : classes.map((name) => own(version.tuning_rows, name) ?? 0);
+  const usual =
+    result && !result.request.priors
+      ? result.prices.priors
+      : classes.map((name) => own(version.tuning_rows, name) ?? 0);
   const texts = draft.priors ?? asPercentages(usual);
   const amounts = texts.map((text) => Math.max(parse(text) || 0, 0));
 
   const estimate = useAction(async () => {
     const since = new Date(Date.now() - DAY_MS).toISOString();
-    const { total } = await get(path`/models/${model.name}/usage?operating_point=${active.id}&since=${since}`);
+    const { total } = await get(
+      path`/models/${model.name}/usage?operating_point=${active.id}&since=${since}`,
+    );
     if (!total.rows) throw new Error("The active point has served no rows in the last 24 hours.");
-    const counts = { decisions: total.decisions, unsure: total.rejects.unsure ?? 0, operating_point: active.id };
+    const counts = {
+      decisions: total.decisions,
+      unsure: total.rejects.unsure ?? 0,
+      operating_point: active.id,
+    };
     const mix = await post(path`/models/${model.name}/feed-mix`, counts);
     const priors = asPercentages(classes.map((name) => own(mix.priors, name) ?? 0));
     edit({ priors });
     return { ...mix, priors };
   });
   const estimated = estimate.value?.priors === draft.priors && estimate.value;
+  const hint = draft.priors
+    ? "In any unit; only the proportions count."
+    : "As in the tuning rows. Type over it to change it.";
 
   return html`
-    <${Card} title="Feed mix" hint=${draft.priors ? "In any unit; only the proportions count." : "As in the tuning rows. Type over it to change it."}
+    <${Card} title="Feed mix"
+      hint=${hint}
       tools=${html`
-        ${draft.priors && html`<button class="quiet" onClick=${() => edit({ priors: null })}>Use tuning rows</button>`}
-        <button class="quiet" aria-busy=${estimate.busy} onClick=${estimate.run}>Estimate from the line</button>`}>
+        ${draft.priors && html`
+          <button class="quiet" onClick=${() => edit({ priors: null })}>Use tuning rows</button>`}
+        <button class="quiet" aria-busy=${estimate.busy}
+          onClick=${estimate.run}>Estimate from the line</button>`}>
       <${Failure} error=${estimate.error} />
       ${estimated && html`
         <${Notice} tone=${estimated.notes.length ? "warn" : "plain"}>
@@ -44,7 +59,8 @@ export function FeedMix({ model, version, active, draft, edit, result }) {
       <div class="mix">
         ${classes.map((name, at) => html`
           <${ClassName} name=${name} at=${at} />
-          <${NumberInput} label="Share of ${name}" value=${texts[at]} onChange=${(text) => edit({ priors: texts.with(at, text) })} />
+          <${NumberInput} label="Share of ${name}" value=${texts[at]}
+            onChange=${(text) => edit({ priors: texts.with(at, text) })} />
           <${Meter} share=${amounts[at] / sum(amounts)} colour=${classColour(at)} />
           <span class="muted">${percent(amounts[at] / sum(amounts) || 0)}</span>`)}
       </div>

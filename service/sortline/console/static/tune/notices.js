@@ -2,6 +2,7 @@
 
 import { count, limitText, limitValue } from "../format.js";
 import { Failure, Notice } from "../parts/states.js";
+import { isCascade } from "../parts/tree.js";
 import { html } from "../ui.js";
 import { limitDraft } from "./draft.js";
 
@@ -22,8 +23,13 @@ function UnmetLimit({ error, draft, edit }) {
   const { limit, best_reachable, rows_needed } = error;
   const side = limit.min != null ? "min" : "max";
   const best = best_reachable == null ? null : loosened(best_reachable, side, limit.measure);
-  const at = draft.limits.findIndex((each) => each.side === side && ["measure", "of", "as", "text"].every((field) => each[field] === limitDraft(limit)[field]));
-  const settle = () => edit({ limits: draft.limits.with(at, limitDraft({ ...limit, [side]: best })) });
+  const at = draft.limits.findIndex(
+    (each) =>
+      each.side === side &&
+      ["measure", "of", "as", "text"].every((field) => each[field] === limitDraft(limit)[field]),
+  );
+  const settle = () =>
+    edit({ limits: draft.limits.with(at, limitDraft({ ...limit, [side]: best })) });
   const title = [
     `Cannot meet ${limitText(limit)}.`,
     best !== null && `The best reachable is ${limitValue(limit.measure, best)}.`,
@@ -31,13 +37,14 @@ function UnmetLimit({ error, draft, edit }) {
   ];
   return html`
     <${Notice} tone="bad" title=${title.filter(Boolean).join(" ")}
-      action=${best !== null && at >= 0 && html`<button onClick=${settle}>Use ${limitValue(limit.measure, best)}</button>`}>
+      action=${best !== null && at >= 0 && html`
+        <button onClick=${settle}>Use ${limitValue(limit.measure, best)}</button>`}>
       ${error.message}
     <//>`;
 }
 
 export function Reminders({ version, active, draft, moved }) {
-  const unpriced = version.nodes[0].fallback != null && !("reject_cost" in draft.origin.request);
+  const unpriced = isCascade(version) && !("reject_cost" in draft.origin.request);
   return html`
     ${moved && html`
       <${Notice} tone="warn" title="The active point changed while you were editing">

@@ -10,11 +10,16 @@ export const Search = ({ draft, edit, result }) => html`
   <${Card} title="Search">
     <div class="row">
       <${Field} label="Method">
-        <${Select} value=${draft.method} options=${Object.entries(METHODS)} onChange=${(method) => edit({ method })} />
+        <${Select} label="Method" value=${draft.method} options=${Object.entries(METHODS)}
+          onChange=${(method) => edit({ method })} />
       <//>
-      <${Field} label="Seconds at most"><${NumberInput} value=${draft.timeLimit} onChange=${(timeLimit) => edit({ timeLimit })} /><//>
+      <${Field} label="Seconds at most">
+        <${NumberInput} value=${draft.timeLimit} onChange=${(timeLimit) => edit({ timeLimit })} />
+      <//>
     </div>
     ${result && html`
-      <p class="hint"><b>${METHODS[result.method]}${result.proven_optimal && ", proven optimal"}.</b> ${result.reason}</p>
+      <p class="hint">
+        <b>${METHODS[result.method]}${result.proven_optimal && ", proven optimal"}.</b> ${result.reason}
+      </p>
       ${result.notes.map((note) => html`<${Notice}>${note}<//>`)}`}
   <//>`;

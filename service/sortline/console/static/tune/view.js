@@ -21,6 +21,7 @@ import { Search } from "./search.js";
 const TYPING_PAUSE_MS = 200;
 const PLOTTED_ROWS = 600;
 const MOST_CLASSES_SIDE_BY_SIDE = 8;
+const MOST_CLASSES_BESIDE_REGIONS = 4;
 
 export function Tune(given) {
   const { version } = given;
@@ -28,7 +29,9 @@ export function Tune(given) {
     const sample = version.features.length === 2 ? await sampleFor(version, PLOTTED_ROWS) : null;
     return sample && { sample, ...gridOver(sample.rows) };
   });
-  return html`<${Awaited} answer=${plane} what="the model's rows">${(value) => html`<${Editor} ...${given} plane=${value} />`}<//>`;
+  return html`
+    <${Awaited} answer=${plane}
+      what="the model's rows">${(value) => html`<${Editor} ...${given} plane=${value} />`}<//>`;
 }
 
 function attempt(draft) {
@@ -57,10 +60,16 @@ function Editor({ model, active, version, versions, plane, onSwitched }) {
   const { request, unfinished } = useMemo(() => attempt(draft), [draft]);
   const preview = useAnswer(
     request && [request, active.id],
-    () => post(path`/models/${model.name}/previews`, { ...request, version: version.version, rows: plane?.rows }),
+    () =>
+      post(path`/models/${model.name}/previews`, {
+        ...request,
+        version: version.version,
+        rows: plane?.rows,
+      }),
     { delay: edits ? TYPING_PAUSE_MS : 0 },
   );
   const result = preview.value;
+  const current = preview.fresh ? result : null;
   const switched = (id) => {
     setConfirming(null);
     if (id === null) return;
@@ -72,34 +81,45 @@ function Editor({ model, active, version, versions, plane, onSwitched }) {
   const showing = { model, version, result, stale: !preview.fresh };
   const wide = version.classes.length > MOST_CLASSES_SIDE_BY_SIDE;
   const costs = html`<${Costs} ...${editing} before=${start} />`;
-  const confusion = result && html`<${Confusion} ...${showing} />`;
+  const confusion = result && html`<${Confusion} ...${showing} dense=${wide} />`;
+  const quality = result && html`<${Quality} ...${showing} />`;
   return html`
     <div class="pinned">
-      <${Headline} model=${model} active=${active} version=${version} versions=${versions} preview=${preview}
-        edited=${!same(draft, start)} activated=${activated === active.id} blocked=${Boolean(unfinished ?? preview.error)}
-        onReset=${() => setEdits(null)} onActivate=${() => setConfirming(result)} />
+      <${Headline} model=${model} active=${active} version=${version} versions=${versions}
+        preview=${preview} edited=${!same(draft, start)} activated=${activated === active.id}
+        blocked=${Boolean(unfinished ?? preview.error)} onReset=${() => setEdits(null)}
+        onActivate=${() => setConfirming(result)} />
+    </div>
+    <div class="floating">
       <${Obstacle} unfinished=${unfinished} preview=${preview} ...${editing} />
     </div>
-    <${Reminders} ...${editing} active=${active} moved=${!activated && draft.origin.id !== active.id} />
-    ${wide && html`<div class="stack wide">${costs}${confusion}</div>`}
-    <div class="tuning">
+    <${Reminders} ...${editing} active=${active}
+      moved=${!activated && draft.origin.id !== active.id} />
+    ${wide && html`<div class="wide">${costs}</div>`}
+    <div class="tuning ${!wide && version.classes.length > MOST_CLASSES_BESIDE_REGIONS ? "even" : ""}">
       <div class="stack">
         ${!wide && costs}
-        <${Limits} ...${editing} guarantee=${preview.fresh ? result.guarantee : null} />
+        <${Limits} ...${editing} guarantee=${current?.guarantee} />
         <${FeedMix} ...${editing} active=${active} result=${result} />
         <${Lanes} ...${editing} />
-        <${Search} ...${editing} result=${preview.fresh ? result : null} />
+        <${Search} ...${editing} result=${current} />
       </div>
       <div class="stack">
-        ${!result && preview.pending && html`<div class="card"><${Loading}>Finding the best point…<//></div>`}
-        ${result && html`
-          <div class=${plane && version.classes.length <= 4 ? "pair" : "stack"}>
-            ${plane && html`<${Regions} ...${showing} plane=${plane} isStart=${preview.fresh && !edits} />`}
+        ${!result && preview.pending && html`
+          <div class="card"><${Loading}>Finding the best point…<//></div>`}
+        ${result && (plane || !wide) && html`
+          <div class=${plane && version.classes.length <= MOST_CLASSES_BESIDE_REGIONS ? "pair" : "stack"}>
+            ${plane && html`
+              <${Regions} ...${showing} plane=${plane} isStart=${preview.fresh && !edits} />`}
             ${!wide && confusion}
-          </div>
-          <${Quality} ...${showing} />`}
-        <${TradeOff} ...${editing} request=${request} result=${preview.fresh ? result : null} />
+          </div>`}
+        ${!wide && quality}
+        <${TradeOff} ...${editing} request=${request} result=${current} />
+        ${wide && quality}
       </div>
     </div>
-    ${confirming && html`<${Activation} model=${model} active=${active} version=${version} preview=${confirming} onClose=${switched} />`}`;
+    ${wide && html`<div class="wide">${confusion}</div>`}
+    ${confirming && html`
+      <${Activation} model=${model} active=${active} version=${version} preview=${confirming}
+        onClose=${switched} />`}`;
 }

@@ -22,7 +22,12 @@ async function load(name, page) {
   const shown = entries.slice(0, PAGE);
   const ids = new Set(shown.map((entry) => entry.operating_point));
   const fetchOlder = async (id) =>
-    points.set(id, await get(path`/models/${name}/operating-points/${id}`).catch((error) => (error.status === 404 ? null : Promise.reject(error))));
+    points.set(
+      id,
+      await get(path`/models/${name}/operating-points/${id}`).catch((error) =>
+        error.status === 404 ? null : Promise.reject(error),
+      ),
+    );
   await Promise.all([...ids].filter((id) => !points.has(id)).map(fetchOlder));
   return {
     entries: shown.map((entry) => ({ ...entry, point: points.get(entry.operating_point) })),
@@ -37,7 +42,13 @@ export function History({ model, active, versions, onSwitched }) {
   const [switched, setSwitched] = useState(null);
   const history = useAnswer([page, active.id], () => load(model.name, page));
   const choose = useAction(async (point, verb) => {
-    const pair = point.version === active.version ? await post(path`/models/${model.name}/comparisons`, { operating_point: point.id, against: active.id }) : null;
+    const pair =
+      point.version === active.version
+        ? await post(path`/models/${model.name}/comparisons`, {
+            operating_point: point.id,
+            against: active.id,
+          })
+        : null;
     setChoice({ point, verb, against: pair?.against });
   });
   const close = (id) => {
@@ -45,31 +56,36 @@ export function History({ model, active, versions, onSwitched }) {
     setSwitched(id);
     if (id) onSwitched();
   };
-  const button = (point, verb) => html`<button class="small" onClick=${() => choose.run(point, verb)}>${verb}…</button>`;
+  const button = (point, verb) =>
+    html`<button class="small" onClick=${() => choose.run(point, verb)}>${verb}…</button>`;
   const action = ({ point }, at) => {
     if (point?.id !== active.id) return point && button(point, "Roll back");
     return page === 0 && at === 0 && html`<span class="badge good">Serving</span>`;
   };
 
   const tables = ({ entries, more, others }) => html`
-    <${Card} title="Activations" hint="The latest first. Errors and rejects are those of the tuning rows, under each point's own feed mix."
+    <${Card} title="Activations"
+      hint="The latest first. Errors and rejects are those of the tuning rows, under each point's own feed mix."
       tools=${html`<${Export} name="${model.name}-history" rows=${() => sheet(entries)} />`}>
       <${Table} kind="history" columns=${["Activated", ...POINT_COLUMNS]}>
         ${entries.map((entry, at) => html`
           <tr>
             <td>${moment(entry.at)}<small>by ${entry.actor}</small></td>
-            <${PointCells} id=${entry.operating_point} version=${entry.version} point=${entry.point} />
+            <${PointCells} id=${entry.operating_point} version=${entry.version}
+              point=${entry.point} />
             <td>${action(entry, at)}</td>
           </tr>`)}
       <//>
       ${(page > 0 || more) && html`
         <div class="row">
-          <button class="end" disabled=${page === 0} onClick=${() => setPage(page - 1)}>Newer</button>
+          <button class="end" disabled=${page === 0}
+            onClick=${() => setPage(page - 1)}>Newer</button>
           <button disabled=${!more} onClick=${() => setPage(page + 1)}>Older</button>
         </div>`}
     <//>
     ${others.length > 0 && html`
-      <${Card} title="Other recent points" hint="Stored through the API or the command line, or by training a new version.">
+      <${Card} title="Other recent points"
+        hint="Stored through the API or the command line, or by training a new version.">
         <${Table} kind="history" columns=${["Stored", ...POINT_COLUMNS]}>
           ${others.map((point) => html`
             <tr>
@@ -81,22 +97,36 @@ export function History({ model, active, versions, onSwitched }) {
       <//>`}`;
 
   return html`
-    ${switched === active.id && html`<${Notice} tone="good">Point <code>${switched}</code> is serving now.<//>`}
+    ${switched === active.id && html`
+      <${Notice} tone="good">Point <code>${switched}</code> is serving now.<//>`}
     <${Failure} error=${choose.error ?? (history.value && history.error)} />
     <${Awaited} answer=${history} what="the history" keep>${tables}<//>
     ${choice && html`
-      <${SwitchDialog} title=${choice.verb === "Activate" ? "Activate this point?" : "Roll back to this point?"} verb=${choice.verb}
-        model=${model} active=${active} version=${versions.find(({ version }) => version === choice.point.version)}
-        candidate=${choice.point} against=${choice.against} pointId=${async () => choice.point.id} onClose=${close} />`}`;
+      <${SwitchDialog}
+        title=${choice.verb === "Activate" ? "Activate this point?" : "Roll back to this point?"}
+        verb=${choice.verb} model=${model} active=${active}
+        version=${versions.find(({ version }) => version === choice.point.version)}
+        candidate=${choice.point} against=${choice.against} pointId=${async () => choice.point.id}
+        onClose=${close} />`}`;
 }
 
 const PointCells = ({ id, version, point }) => html`
-  <td><code>${id}</code><small>version ${version}${point && `, ${METHODS[point.method].toLowerCase()}`}</small></td>
+  <td>
+    <code>${id}</code><small>version ${version}${point && `, ${METHODS[point.method].toLowerCase()}`}</small>
+  </td>
   <td>${point ? html`<${Settings} point=${point} />` : html`<em>deleted</em>`}</td>
   <td>${percent(point?.tuning.feed.error, 2)}</td>
   <td>${percent(point?.tuning.feed.reject, 2)}</td>`;
 
 const sheet = (entries) => [
   ["activated", "by", "model", "version", "operating point", "previous point", "request"],
-  ...entries.map((each) => [each.at, each.actor, each.model, each.version, each.operating_point, each.previous, each.point && JSON.stringify(each.point.request)]),
+  ...entries.map((each) => [
+    each.at,
+    each.actor,
+    each.model,
+    each.version,
+    each.operating_point,
+    each.previous,
+    each.point && JSON.stringify(each.point.request),
+  ]),
 ];

@@ -28,11 +28,18 @@ export function Jobs({ jobs, models }) {
   const cancel = useAction((id) => post(path`/jobs/${id}/cancel`).then(jobs.reload));
   const shown = jobs.value?.filter((job, at) => at < ENDED_SHOWN || underWay(job)) ?? [];
   const action = ({ id, model, result, ...job }) => {
-    if (underWay(job)) return html`<button class="small" onClick=${() => cancel.run(id)}>Cancel</button>`;
-    const exists = models.some(({ name, versions }) => name === model && versions.includes(result?.version));
-    return exists && html`<a class="button small" href=${linkTo(model, "tune", result.version > 1 && result.version)}>Tune version ${result.version}</a>`;
+    if (underWay(job))
+      return html`<button class="small" onClick=${() => cancel.run(id)}>Cancel</button>`;
+    const exists = models.some(
+      ({ name, versions }) => name === model && versions.includes(result?.version),
+    );
+    return (
+      exists &&
+      html`<a class="button small" href=${linkTo(model, "tune", result.version > 1 && result.version)}>Tune version ${result.version}</a>`
+    );
   };
-  if (!shown.length) return html`<${Failure} error=${jobs.error} title="Could not load the jobs" />`;
+  if (!shown.length)
+    return html`<${Failure} error=${jobs.error} title="Could not load the jobs" />`;
   return html`
     <${Card} title="Latest jobs">
       <${Failure} error=${cancel.error ?? jobs.error} />
@@ -43,9 +50,16 @@ export function Jobs({ jobs, models }) {
             <td>${KINDS[job.kind]}</td>
             <td class="muted">${moment(job.created_at)}</td>
             <td>
-              ${underWay(job)
-                ? html`<div class="row"><progress aria-label="Progress" value=${job.progress} />${Math.floor(100 * job.progress)}%<span class="muted">${job.stage}</span></div>`
-                : html`<span class="badge ${TONES[job.state] ?? ""}" role="status">${job.state}</span> ${job.error?.detail}`}
+              ${
+                underWay(job)
+                  ? html`
+                    <div class="row"><progress aria-label="Progress"
+                      value=${job.progress} />${Math.floor(100 * job.progress)}%<span
+                      class="muted">${job.stage}</span></div>`
+                  : html`
+                    <span class="badge ${TONES[job.state] ?? ""}"
+                      role="status">${job.state}</span> ${job.error?.detail}`
+              }
             </td>
             <td>${action(job)}</td>
           </tr>`)}

@@ -14,11 +14,14 @@ export function KeyForm({ refusal }) {
   };
   const unknown = refusal.status === 401;
   return html`
-    <${Card} kind="key" title="This service needs a key" hint="Enter the operator's key. It is kept in this tab until you close it or press Lock.">
+    <${Card} kind="key" title="This service needs a key"
+      hint="Enter the operator's key. It is kept in this tab until you close it or press Lock.">
       <form class="stack" onSubmit=${submitting(unlock)}>
-        ${(hasKey() || !unknown) && html`<${Notice} tone="bad">${unknown ? "The service does not know that key." : refusal.message}<//>`}
+        ${(hasKey() || !unknown) && html`
+          <${Notice} tone="bad">${unknown ? "The service does not know that key." : refusal.message}<//>`}
         <${Field} label="Key">
-          <${TextInput} type="password" required autofocus pattern="[ -~]+" title="A key has plain ASCII characters only" value=${key} onChange=${setKey} />
+          <${TextInput} type="password" required autofocus pattern="[ -~]+"
+            title="A key has plain ASCII characters only" value=${key} onChange=${setKey} />
         <//>
         <button class="primary">Unlock</button>
       </form>

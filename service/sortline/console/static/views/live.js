@@ -13,7 +13,11 @@ import { REASONS } from "./trial.js";
 
 const POLL_MS = 2000;
 const CHART_SECONDS = 120;
-const SPANS = [["point", "Under the active point"], ["day", "The last 24 hours"], ["all", "All time"]];
+const SPANS = [
+  ["point", "Under the active point"],
+  ["day", "The last 24 hours"],
+  ["all", "All time"],
+];
 
 function queryOf(span, active) {
   if (span === "point") return path`operating_point=${active.id}`;
@@ -27,7 +31,9 @@ export function Live({ model, active, version }) {
   const usage = useAnswer(
     question,
     async () => {
-      const { total } = await get(`${path`/models/${model.name}/usage`}?period=month&${queryOf(span, active)}`);
+      const { total } = await get(
+        `${path`/models/${model.name}/usage`}?period=month&${queryOf(span, active)}`,
+      );
       const before = last.current.key === String(question) ? last.current : null;
       last.current = { key: String(question), ...withRate(before, total) };
       return last.current;
@@ -36,10 +42,14 @@ export function Live({ model, active, version }) {
   );
   const counts = ({ total, rates }) =>
     total.rows
-      ? html`<${Counts} model=${model} active=${active} version=${version} total=${total} rates=${rates} />`
+      ? html`
+        <${Counts} model=${model} active=${active} version=${version} total=${total}
+          rates=${rates} />`
       : html`
         <${Empty} title="No rows yet">
-          <p>Counts appear here as soon as a line calls <code>POST /v1/models/${model.name}/predict</code>.</p>
+          <p>
+            Counts appear here as soon as a line calls <code>POST /v1/models/${model.name}/predict</code>.
+          </p>
         <//>`;
   return html`
     <div class="row heading">
@@ -57,7 +67,11 @@ function withRate(before, total) {
   if (!before) return { at, total, rates: [] };
   // The count falls when an hour drops out of the last 24.
   const rate = Math.max(total.rows - before.total.rows, 0) / (at - before.at);
-  return { at, total, rates: [...before.rates.filter((each) => at - each.at < CHART_SECONDS), { at, rate }] };
+  return {
+    at,
+    total,
+    rates: [...before.rates.filter((each) => at - each.at < CHART_SECONDS), { at, rate }],
+  };
 }
 
 function Counts({ model, active, version, total, rates }) {
@@ -65,7 +79,15 @@ function Counts({ model, active, version, total, rates }) {
   const decided = (name) => own(total.decisions, name) ?? 0;
   const latest = rates.at(-1);
   const build = () => ({
-    data: { datasets: [line("Rows a second", rates.map(({ at, rate }) => ({ x: at - latest.at, y: rate })), { fill: true, backgroundColor: "rgba(22, 104, 199, 0.1)" })] },
+    data: {
+      datasets: [
+        line(
+          "Rows a second",
+          rates.map(({ at, rate }) => ({ x: at - latest.at, y: rate })),
+          { fill: true, backgroundColor: "rgba(22, 104, 199, 0.1)" },
+        ),
+      ],
+    },
     options: {
       scales: {
         x: axis("Seconds ago", { min: -CHART_SECONDS, max: 0, ticks: { callback: Math.abs } }),
@@ -76,14 +98,20 @@ function Counts({ model, active, version, total, rates }) {
   });
   return html`
     <section class="card figures">
-      <${Figure} title="Rows" value=${count(total.rows)}>in ${counted(total.requests, "request")}<//>
-      <${Figure} title="Rows a second" value=${latest ? count(latest.rate) : amount(null)}>right now<//>
-      <${Figure} title="Rejected" value=${percent(rejected / total.rows, 2)}>${counted(rejected, "row")}<//>
-      <${Figure} title="TVF a row" value=${amount(total.tvf / total.rows)}>${total.reduction_percent.toFixed(1)}% below the baseline<//>
+      <${Figure} title="Rows"
+        value=${count(total.rows)}>in ${counted(total.requests, "request")}<//>
+      <${Figure} title="Rows a second"
+        value=${latest ? count(latest.rate) : amount(null)}>right now<//>
+      <${Figure} title="Rejected"
+        value=${percent(rejected / total.rows, 2)}>${counted(rejected, "row")}<//>
+      <${Figure} title="TVF a row"
+        value=${amount(total.tvf / total.rows)}>${total.reduction_percent.toFixed(1)}% below the baseline<//>
     </section>
     <div class="pair">
       <${Decisions} model=${model} active=${active} version=${version} total=${total} />
-      <${Card} title="Throughput" kind="throughput"><${Plot} label="Rows a second" build=${build} inputs=${[rates]} /><//>
+      <${Card} title="Throughput" kind="throughput">
+        <${Plot} label="Rows a second" build=${build} inputs=${[rates]} />
+      <//>
     </div>
     <${Card} title="Rows and TVF by node">
       <${LoadTree} version=${version} nodes=${total.nodes} rows=${total.rows} decided=${decided} />
@@ -94,19 +122,44 @@ function Decisions({ model, active, version, total }) {
   const { feed } = active.tuning;
   const names = [...new Set([...version.classes, ...Object.keys(total.decisions)])];
   const entries = [
-    ...names.map((name, at) => ({ name, at, rows: own(total.decisions, name) ?? 0, expected: own(feed.classes, name)?.share })),
-    ...Object.entries(total.rejects).map(([reason, rows]) => ({ reason, rows, expected: reason === "unsure" ? feed.reject : null })),
+    ...names.map((name, at) => ({
+      name,
+      at,
+      rows: own(total.decisions, name) ?? 0,
+      expected: own(feed.classes, name)?.share,
+    })),
+    ...Object.entries(total.rejects).map(([reason, rows]) => ({
+      reason,
+      rows,
+      expected: reason === "unsure" ? feed.reject : null,
+    })),
   ];
-  const widest = 1.1 * Math.max(...entries.flatMap(({ rows, expected }) => [rows / total.rows, expected ?? 0]));
-  const sheet = () => [["decision", "reason", "rows"], ...entries.map(({ name, reason, rows }) => [name, reason, rows])];
+  const widest =
+    1.1 * Math.max(...entries.flatMap(({ rows, expected }) => [rows / total.rows, expected ?? 0]));
+  const sheet = () => [
+    ["decision", "reason", "rows"],
+    ...entries.map(({ name, reason, rows }) => [name, reason, rows]),
+  ];
   return html`
-    <${Card} title="Decisions" hint="The mark is the share that the active point was tuned to expect."
+    <${Card} title="Decisions"
+      hint="The mark is the share that the active point was tuned to expect."
       tools=${html`<${Export} name="${model.name}-counts" rows=${sheet} />`}>
       <${Table} kind="numbers decisions" columns=${["Sent to", "", "Rows", "Share", "Expected"]}>
         ${entries.map(({ name, at, reason, rows, expected }) => html`
           <tr>
-            <th scope="row">${reason ? html`<em>${REASONS[reason] ?? reason}</em>` : html`<${ClassName} name=${name} at=${at} />`}</th>
-            <td><${Meter} share=${rows / total.rows / widest} mark=${expected && expected / widest} colour=${reason ? "#8793a1" : classColour(at)} /></td>
+            <th scope="row">
+              ${
+                reason
+                  ? html`
+                <em>${REASONS[reason] ?? reason}</em>`
+                  : html`
+                  <${ClassName} name=${name} at=${at} />`
+              }
+            </th>
+            <td>
+              <${Meter} share=${rows / total.rows / widest} mark=${expected && expected / widest}
+                colour=${reason ? "#8793a1" : classColour(at)} />
+            </td>
             <td>${count(rows)}</td>
             <td><b>${percent(rows / total.rows)}</b></td>
             <td class="muted">${percent(expected)}</td>

@@ -1,6 +1,6 @@
 // The serving version as a tree, and each node's ROC.
 
-import { METHODS, amount, count, counted, sum } from "../format.js";
+import { METHODS, amount, count, counted, sizeText, sum } from "../format.js";
 import { Card, Figure } from "../parts/cards.js";
 import { Check } from "../parts/fields.js";
 import { Settings } from "../parts/settings.js";
@@ -21,15 +21,19 @@ export function Structure({ model, active, version }) {
   return html`
     <section class="card figures">
       <${Figure} title="Serving" value="Version ${version.version}">
-        ${counted(version.nodes.length, "node")}, ${counted(classes.length, "class", "classes")}, ${counted(version.features.length, "feature")}
+        ${counted(version.nodes.length, "node")}, ${sizeText(classes, version.features)}
       <//>
       <${Figure} title="Active point" value=${METHODS[active.method]}><code>${active.id}</code><//>
-      <${Figure} title="TVF a row" value=${amount(report.mean_tvf)}>against a baseline of ${count(version.baseline_tvf)}<//>
-      <${Figure} title="TVF saved" value="${report.reduction_percent.toFixed(1)}%">on ${counted(report.rows, "tuning row")}<//>
+      <${Figure} title="TVF a row"
+        value=${amount(report.mean_tvf)}>against a baseline of ${count(version.baseline_tvf)}<//>
+      <${Figure} title="TVF saved" value="${report.reduction_percent.toFixed(1)}%">
+        on ${counted(report.rows, "tuning row")}
+      <//>
     </section>
     <${Card} title="Tree" tools=${html`<${Settings} point=${active} />`}
       hint="The share of the tuning rows that each node scores under the active point, and its share of the TVF. Choose a node to go to its ROC.">
-      <${LoadTree} version=${version} nodes=${report.nodes} rows=${report.rows} decided=${decided} onPick=${show} />
+      <${LoadTree} version=${version} nodes=${report.nodes} rows=${report.rows} decided=${decided}
+        onPick=${show} />
     <//>
     <div class="row heading">
       <h2>Node ROCs</h2>
@@ -37,6 +41,7 @@ export function Structure({ model, active, version }) {
     </div>
     <div class="rocs" ref=${cards}>
       ${version.nodes.map((node) => html`
-        <${NodeRoc} key="${version.version} ${node.name}" model=${model} version=${version} node=${node} active=${active} whole=${whole} inTurn=${inTurn} />`)}
+        <${NodeRoc} key="${version.version} ${node.name}" model=${model} version=${version}
+          node=${node} active=${active} whole=${whole} inTurn=${inTurn} />`)}
     </div>`;
 }

@@ -2,7 +2,7 @@
 
 import { useAction, useAnswer } from "../answers.js";
 import { get, path, post } from "../api.js";
-import { classColour, count, counted } from "../format.js";
+import { classColour, count, counted, sizeText } from "../format.js";
 import { Card, ClassName, Meter } from "../parts/cards.js";
 import { Field, NameInput, Select, submitting } from "../parts/fields.js";
 import { Awaited, Failure, Notice } from "../parts/states.js";
@@ -10,8 +10,14 @@ import { html, useState } from "../ui.js";
 import { Jobs, useJobs } from "./jobs.js";
 import { Upload } from "./upload.js";
 
-const KINDS = [["hierarchy", "Hierarchy, proposed from the data"], ["cascade", "Two-step cascade"]];
-const CASCADE = { first: { classifier: { type: "logistic" } }, second: { classifier: { type: "svm" }, pool: "bagging", size: 10 } };
+const KINDS = [
+  ["hierarchy", "Hierarchy, proposed from the data"],
+  ["cascade", "Two-step cascade"],
+];
+const CASCADE = {
+  first: { classifier: { type: "logistic" } },
+  second: { classifier: { type: "svm" }, pool: "bagging", size: 10 },
+};
 
 export function Train({ models, onTrained }) {
   const [dataset, setDataset] = useState(null);
@@ -23,7 +29,8 @@ export function Train({ models, onTrained }) {
   };
   const choice = (all) =>
     all.length
-      ? html`<${Select} label="Data set" value=${dataset?.name} options=${all.map(({ name }) => name)}
+      ? html`
+        <${Select} label="Data set" value=${dataset?.name} options=${all.map(({ name }) => name)}
           onChange=${(name) => setDataset(all.find((each) => each.name === name))} />`
       : html`<p class="hint">None is stored yet.</p>`;
   return html`
@@ -31,13 +38,17 @@ export function Train({ models, onTrained }) {
     <div class="training">
       <div class="stack">
         <${Card} title="1. Upload labelled rows"><${Upload} onUploaded=${uploaded} /><//>
-        <${Card} title="2. Check the data set" hint=${!dataset && "Upload a file, or choose one that is already stored."}>
+        <${Card} title="2. Check the data set"
+          hint=${!dataset && "Upload a file, or choose one that is already stored."}>
           <${Awaited} answer=${datasets} what="the data sets" keep>${choice}<//>
           ${dataset && html`<${Contents} ...${dataset} />`}
         <//>
       </div>
-      <${Card} title="3. Train a model" hint=${!dataset && "Once there is a data set, the service proposes a tree for you to train or edit."}>
-        ${dataset && html`<${Training} key=${dataset.name} dataset=${dataset} models=${models} onQueued=${jobs.reload} />`}
+      <${Card} title="3. Train a model"
+        hint=${!dataset && "Once there is a data set, the service proposes a tree for you to train or edit."}>
+        ${dataset && html`
+          <${Training} key=${dataset.name} dataset=${dataset} models=${models}
+            onQueued=${jobs.reload} />`}
       <//>
     </div>`;
 }
@@ -46,19 +57,25 @@ function Contents({ rows, features, classes, weighted, notes }) {
   const most = Math.max(...Object.values(classes));
   return html`
     <details>
-      <summary>${counted(rows, "row")}${weighted && " with mass"}, ${counted(Object.keys(classes).length, "class", "classes")}, ${counted(features.length, "feature")}</summary>
+      <summary>
+        ${counted(rows, "row")}${weighted && " with mass"}, ${sizeText(Object.keys(classes), features)}
+      </summary>
       <p class="hint">${features.join(", ")}</p>
     </details>
     ${notes.map((note) => html`<${Notice} tone="warn">${note}<//>`)}
     <div class="shares">
       ${Object.entries(classes).map(([name, own], at) => html`
-        <${ClassName} name=${name} at=${at} /><${Meter} share=${own / most} colour=${classColour(at)} /><span>${count(own)}</span>`)}
+        <${ClassName} name=${name} at=${at} /><${Meter} share=${own / most}
+          colour=${classColour(at)} /><span>${count(own)}</span>`)}
     </div>`;
 }
 
 /** JSON with each innermost object or list on one line. Strings are passed over whole. */
 const layOut = (spec) =>
-  JSON.stringify(spec, null, 2).replace(/"(?:\\.|[^"\\])*"|[{[](?:"(?:\\.|[^"\\])*"|[^"{}[\]])*[}\]]/g, (part) => part.replace(/\n */g, " "));
+  JSON.stringify(spec, null, 2).replace(
+    /"(?:\\.|[^"\\])*"|[{[](?:"(?:\\.|[^"\\])*"|[^"{}[\]])*[}\]]/g,
+    (part) => part.replace(/\n */g, " "),
+  );
 
 function parseSpec(text) {
   try {
@@ -73,7 +90,11 @@ function Training({ dataset, models, onQueued }) {
   const [kind, setKind] = useState("hierarchy");
   const [edited, setEdited] = useState({});
   const proposal = useAnswer(kind, async () =>
-    layOut(kind === "cascade" ? { dataset: dataset.name, cascade: CASCADE } : await get(path`/datasets/${dataset.name}/proposal`)),
+    layOut(
+      kind === "cascade"
+        ? { dataset: dataset.name, cascade: CASCADE }
+        : await get(path`/datasets/${dataset.name}/proposal`),
+    ),
   );
   const text = edited[kind] ?? (proposal.fresh ? proposal.value : "");
   const train = useAction(async () => {
@@ -85,20 +106,26 @@ function Training({ dataset, models, onQueued }) {
     <form class="stack" onSubmit=${submitting(train.run)}>
       <div class="fields">
         <${Field} label="Model name"><${NameInput} value=${name} onChange=${setName} /><//>
-        <${Field} label="Kind"><${Select} value=${kind} options=${KINDS} onChange=${setKind} /><//>
+        <${Field} label="Kind">
+          <${Select} label="Kind" value=${kind} options=${KINDS} onChange=${setKind} />
+        <//>
       </div>
-      <${Failure} error=${proposal.error} title="No tree could be proposed" retry=${proposal.reload} />
+      <${Failure} error=${proposal.error} title="No tree could be proposed"
+        retry=${proposal.reload} />
       <${Field} label="Specification">
-        <textarea required rows="20" wrap="off" spellcheck=${false} value=${text} placeholder=${proposal.pending ? "Proposing a tree…" : ""}
+        <textarea required rows="20" wrap="off" spellcheck=${false} value=${text}
+          placeholder=${proposal.pending ? "Proposing a tree…" : ""}
           onInput=${(event) => setEdited({ ...edited, [kind]: event.target.value })} />
       <//>
       <${Failure} error=${train.error} title="Training did not start" />
       <div class="row">
         <button class="primary" disabled=${!text} aria-busy=${train.busy}>Train</button>
         <p class="hint">
-          ${models.some((model) => model.name === name)
-            ? `This adds a version to ${name}, which serves only once you activate one of its points.`
-            : "A new model serves as soon as it is trained."}
+          ${
+            models.some((model) => model.name === name)
+              ? `This adds a version to ${name}, which serves only once you activate one of its points.`
+              : "A new model serves as soon as it is trained."
+          }
         </p>
       </div>
     </form>`;

@@ -14,8 +14,24 @@ const OPTIONS = [
   ["keep", "Id-like columns to keep"],
   ["weight", "Column of mass"],
   ["one_hot", "One-hot class columns"],
-  ["missing", "Missing cells", [["", "Refuse the file"], ["drop_rows", "Drop their rows"], ["drop_columns", "Drop their columns"]]],
-  ["similar_labels", "Near-equal labels", [["", "Refuse the file"], ["merge", "Merge them"], ["keep", "Keep them apart"]]],
+  [
+    "missing",
+    "Missing cells",
+    [
+      ["", "Refuse the file"],
+      ["drop_rows", "Drop their rows"],
+      ["drop_columns", "Drop their columns"],
+    ],
+  ],
+  [
+    "similar_labels",
+    "Near-equal labels",
+    [
+      ["", "Refuse the file"],
+      ["merge", "Merge them"],
+      ["keep", "Keep them apart"],
+    ],
+  ],
   ["sheet", "Excel sheet"],
   ["header", "Header row, or 0"],
   ["delimiter", "Separator", [AUTOMATIC, "comma", "semicolon", "tab", "pipe", "space"]],
@@ -23,7 +39,12 @@ const OPTIONS = [
   ["encoding", "Text encoding"],
 ];
 
-const nameFor = (file) => file.name.replace(/\.[^.]*$/, "").replace(/[^\p{L}\p{N}_.-]+/gu, "_").replace(/^[.-]+/, "").slice(0, 128);
+const nameFor = (file) =>
+  file.name
+    .replace(/\.[^.]*$/, "")
+    .replace(/[^\p{L}\p{N}_.-]+/gu, "_")
+    .replace(/^[.-]+/, "")
+    .slice(0, 128);
 
 export function Upload({ onUploaded }) {
   const [file, setFile] = useState(null);
@@ -34,23 +55,32 @@ export function Upload({ onUploaded }) {
     const query = new URLSearchParams(Object.entries(options).filter(([, value]) => value));
     onUploaded(await put(`${path`/datasets/${name}`}?${query}`, file));
   });
-  const take = ({ target: { files: [chosen] } }) => {
+  const take = ({
+    target: {
+      files: [chosen],
+    },
+  }) => {
     setFile(chosen);
     if (chosen) setName(nameFor(chosen));
   };
   return html`
     <form class="stack" onSubmit=${submitting(upload.run)}>
-      <${Field} label="File: CSV, TSV, Excel, Parquet or JSON"><input type="file" required onChange=${take} /><//>
+      <${Field} label="File: CSV, TSV, Excel, Parquet or JSON">
+        <input type="file" required onChange=${take} />
+      <//>
       <div class="fields">
         <${Field} label="Data set name"><${NameInput} value=${name} onChange=${setName} /><//>
-        <${Field} label="Class column"><${TextInput} placeholder="label" value=${options.label ?? ""} onChange=${set("label")} /><//>
+        <${Field} label="Class column">
+          <${TextInput} placeholder="label" value=${options.label ?? ""} onChange=${set("label")} />
+        <//>
       </div>
       <details>
         <summary>How to read the file</summary>
         <div class="fields">
           ${OPTIONS.map(([option, caption, choices]) => html`
             <${Field} label=${html`${caption} <code>${option}</code>`}>
-              <${choices ? Select : TextInput} value=${options[option] ?? ""} options=${choices} onChange=${set(option)} />
+              <${choices ? Select : TextInput} value=${options[option] ?? ""} options=${choices}
+                onChange=${set(option)} />
             <//>`)}
         </div>
       </details>

@@ -10,7 +10,13 @@ import { Live } from "./live.js";
 import { Structure } from "./structure.js";
 import { Trial } from "./trial.js";
 
-export const VIEWS = { tune: "Tune", tree: "Tree and ROCs", try: "Try a row", live: "Live", history: "History" };
+export const VIEWS = {
+  tune: "Tune",
+  tree: "Tree and ROCs",
+  try: "Try a row",
+  live: "Live",
+  history: "History",
+};
 
 const OTHERS = { tree: Structure, try: Trial, live: Live, history: History };
 
@@ -21,7 +27,11 @@ export function Workspace({ model, view, wanted, onSwitched }) {
       get(path`/models/${model.name}/operating-points/${model.operating_point}`),
       get(path`/models/${model.name}/versions`),
     ]);
-    return { active, versions, version: versions.find(({ version }) => version === active.version) };
+    return {
+      active,
+      versions,
+      version: versions.find(({ version }) => version === active.version),
+    };
   });
   // Once opened, the tuning view is only hidden, so that edits outlast a look at another view.
   const tuned = useRef(false);
@@ -31,13 +41,15 @@ export function Workspace({ model, view, wanted, onSwitched }) {
     const shared = { ...facts, model, onSwitched };
     const version = facts.versions.find((each) => each.version === wanted) ?? facts.version;
     return html`
-      <${Failure} error=${loaded.error} title="Could not load the active point" retry=${loaded.reload} />
+      <${Failure} error=${loaded.error} title="Could not load the active point"
+        retry=${loaded.reload} />
       <div hidden=${view !== "tune"}>
         ${tuned.current && html`<${Tune} key=${version.version} ...${shared} version=${version} />`}
       </div>
       ${view !== "tune" && html`<${OTHERS[view]} ...${shared} />`}`;
   };
   return html`
-    ${!model.ready && html`<${Notice} tone="bad" title="This model is not serving">${model.problem}<//>`}
+    ${!model.ready && html`
+      <${Notice} tone="bad" title="This model is not serving">${model.problem}<//>`}
     <${Awaited} answer=${loaded} what=${model.name} keep>${views}<//>`;
 }
