@@ -20,6 +20,7 @@ def scripted(shell_for):
     class Handler(BaseHTTPRequestHandler):
         def answer(self):
             requests.append((f"{self.command} {self.path}", self.headers["Authorization"]))
+            self.rfile.read(int(self.headers["Content-Length"] or 0))
             status, body = script.pop(0)
             self.send_response(status)
             self.end_headers()
@@ -85,6 +86,25 @@ def test_a_wait_outlasts_an_outage_and_ends_with_the_jobs_error(scripted):
     failed = JOB | {"state": "failed", "error": {"type": "InvalidInput", "detail": "No rows."}}
     sortline, _ = scripted((200, JOB), (503, {"detail": "Later."}), (200, JOB), (200, failed))
     assert sortline.error(3, "jobs", "wait", "j1") == "Error: No rows."
+
+
+def test_a_terminal_gets_a_progress_bar_and_the_stage_as_text(scripted):
+    running = JOB | {"stage": "Fitting [/b]"}
+    sortline, _ = scripted((200, running), (200, JOB | {"state": "cancelled"}))
+    terminal = {"TTY_COMPATIBLE": "1", "TTY_INTERACTIVE": "1", "TERM": "xterm", "COLUMNS": "100"}
+    result = sortline("jobs", "wait", "j1", code=5, **terminal)
+    assert "50%" in result.stderr
+    assert "Fitting [/b]" in result.stderr
+    assert not result.stdout
+
+
+def test_predicting_calls_only_what_a_lines_key_may(scripted, tmp_path):
+    lists = {"decisions": ["a"], "reasons": [None], "decided_by": ["n"], "confidences": [1]}
+    answer = lists | {"tvf": [1], "accounting": {"tvf": 1}}
+    sortline, requests = scripted((200, {"operating_point": "p", "features": ["x"]}), (200, answer))
+    (tmp_path / "in.csv").write_text("x\n1\n")
+    sortline("predict", "m", tmp_path / "in.csv", "-o", tmp_path / "out.csv")
+    assert [route for route, _ in requests] == ["GET /v1/models/m", "POST /v1/models/m/predict"]
 
 
 def test_a_cancelled_job_is_a_failure_to_whoever_waits(scripted):

@@ -28,7 +28,7 @@ def guarded(http, fruit):
 
 def test_every_option_reaches_the_service(sortline, http, fruit, tmp_path):
     sheet = tmp_path / "costs.csv"
-    sheet.write_text(";apple;banana\napple;2;1,5\nbanana;4;0\n")
+    sheet.write_text(";apple;banana\napple;2;1,5\nbanana;4.000;0\n")
     typed = (
         "--cost banana:apple=6 --diagonal gain --tvf-price 0.001 --confidence none "
         "--lane sweet=apple,banana --lane other=lemon --lane other=outlier --reject-lane other "
@@ -37,7 +37,9 @@ def test_every_option_reaches_the_service(sortline, http, fruit, tmp_path):
     words = typed.split()
     for option in ("--prior", "--reject-cost"):
         words += [word for name, x in PRIORS.items() for word in (option, f"{name}={x}")]
-    point = sortline.json("tune", fruit, "--cost-sheet", sheet, *QUICK, *words)
+    point = sortline.json(
+        "tune", fruit, "--cost-sheet", sheet, "--decimal", "comma", *QUICK, *words
+    )
     assert ok(http.get(f"/v1/models/{fruit}/active")) == point
     assert point["request"] == {
         "costs": {"apple": {"apple": 2, "banana": 1.5}, "banana": {"apple": 6, "banana": 0}},

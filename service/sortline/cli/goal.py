@@ -1,13 +1,13 @@
 """The tuning options, and the request that they make on top of a stored point's."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 from sortline.cli import phrases
 from sortline.cli.documents import read_document
 from sortline.cli.files import opened
-from sortline.cli.options import Version, flag, option
+from sortline.cli.options import FileLayout, Version, flag, option
 from sortline.cli.phrases import Limit
 from sortline.cli.session import Json, Session, given
 from sortline.errors import InvalidInput, suggest
@@ -28,7 +28,6 @@ class Goal:
     cost_sheet: Annotated[
         Path | None, option("FILE", "CSV or Excel: true classes down, decisions across.")
     ] = None
-    sheet: Annotated[str | None, option("NAME", "The workbook's sheet with the costs.")] = None
     cost: Annotated[Many, option("TRUE:DECISION=X", "One cost. Repeat for more.")] = None
     diagonal: Annotated[str | None, option("HOW", "A positive diagonal is a cost or gain.")] = None
     reject_cost: Annotated[Many, option("X", "One cost, CLASS=X for each class, or none.")] = None
@@ -48,9 +47,9 @@ class Goal:
     fresh: Annotated[bool, flag("--fresh", "Start from no point, with every default.")] = False
 
 
-def build_request(session: Session, model: str, goal: Goal) -> Fields:
+def build_request(session: Session, model: str, goal: Goal, layout: FileLayout) -> Fields:
     """All that the base point has is kept, unless an option replaces or drops it."""
-    fields = _changes(session, goal)
+    fields = _changes(session, goal, layout)
     base_id = fields.pop("based_on", None) or "active"
     base = session.get("models", model, "operating-points", base_id)
     drop = [*_DROPPED] if goal.fresh else goal.drop or []
@@ -73,7 +72,7 @@ def build_request(session: Session, model: str, goal: Goal) -> Fields:
     return {"based_on": base_id} | emptied | fields
 
 
-def _changes(session: Session, goal: Goal) -> Fields:
+def _changes(session: Session, goal: Goal, layout: FileLayout) -> Fields:
     """The request file, under the options."""
     fields = read_document(goal.request) if goal.request else {}
     fields |= given(
@@ -94,19 +93,20 @@ def _changes(session: Session, goal: Goal) -> Fields:
         fields["confidence"] = phrases.number_or_none(goal.confidence, "--confidence")
     if limits := phrases.limits(goal.min or [], "min") + phrases.limits(goal.max or [], "max"):
         fields["limits"] = _joined(_listed(fields.get("limits")), limits)
-    for cells in (_read_sheet(session, goal), phrases.costs(goal.cost or [])):
+    for cells in (_read_sheet(session, goal.cost_sheet, layout), phrases.costs(goal.cost or [])):
         if cells:
             fields["costs"] = _overlaid(fields.get("costs") or {}, cells)
     return fields
 
 
-def _read_sheet(session: Session, goal: Goal) -> Json:
-    if goal.cost_sheet is None:
-        if goal.sheet:
-            raise InvalidInput("--sheet names a sheet of the workbook given as --cost-sheet.")
+def _read_sheet(session: Session, path: Path | None, layout: FileLayout) -> Json:
+    options = given(**asdict(layout))
+    if path is None:
+        if options:
+            raise InvalidInput(f"--{min(options)} says how to read a --cost-sheet. Give one.")
         return {}
-    with opened(goal.cost_sheet) as file:
-        return session.send_file("POST", ("cost-sheets",), file, sheet=goal.sheet)["costs"]
+    with opened(path) as file:
+        return session.send_file("POST", ("cost-sheets",), file, **options)["costs"]
 
 
 def _overlaid(old: Json, new: Fields) -> Fields:

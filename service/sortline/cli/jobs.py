@@ -50,7 +50,7 @@ def result_of(session: Session, job: Json) -> Json:
     try:
         job = _follow(session, job)
     except (KeyboardInterrupt, errors.Unavailable):
-        tell(f"The job goes on. Use `sortline jobs wait {job['id']}`, or `cancel` for `wait`.")
+        tell(f"Job {job['id']} goes on. `sortline jobs` can wait for it or cancel it.")
         raise
     if job["error"]:
         raise getattr(errors, job["error"]["type"], errors.SortlineError)(job["error"]["detail"])

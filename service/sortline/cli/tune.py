@@ -4,7 +4,7 @@ from typing import Annotated
 
 from sortline.cli import point_views
 from sortline.cli.goal import Goal, build_request
-from sortline.cli.options import AcceptNewFeatures, Model, argument, flag, option
+from sortline.cli.options import AcceptNewFeatures, FileLayout, Model, argument, flag, option
 from sortline.cli.points import tell_what_was_dropped
 from sortline.cli.session import Session, given
 from sortline.errors import InvalidInput
@@ -12,6 +12,7 @@ from sortline.errors import InvalidInput
 
 def tune(
     session: Session,
+    layout: FileLayout,
     goal: Goal,
     model: Model,
     preview: Annotated[
@@ -27,7 +28,7 @@ def tune(
     """
     if preview and activate:
         raise InvalidInput("--preview stores nothing to activate. Give just one of the two.")
-    body = build_request(session, model, goal)
+    body = build_request(session, model, goal, layout)
     active = session.get("models", model, "active")
     if preview:
         body.pop("activate", None)
@@ -42,6 +43,7 @@ def tune(
 
 def curve(
     session: Session,
+    layout: FileLayout,
     goal: Goal,
     model: Model,
     kind: Annotated[str, argument("KIND", "purity_yield, error_reject or loss_tvf.")],
@@ -52,6 +54,6 @@ def curve(
 
     Takes the options of `tune`, and stores nothing.
     """
-    body = build_request(session, model, goal) | given(kind=kind, of=of, points=points)
+    body = build_request(session, model, goal, layout) | given(kind=kind, of=of, points=points)
     body.pop("activate", None)
     session.show(session.post("models", model, "curves", body=body), point_views.curve)
