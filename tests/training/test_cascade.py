@@ -15,6 +15,8 @@ from sortline.training.pool_draws import boosted, draw, subspaces
 from sortline.training.spec import ModelSpec, PoolKind, Selection
 from sortline.training.train import train
 from sortline.tuning.first_point import first_point
+from sortline.tuning.request import TuningRequest
+from sortline.tuning.tune import tune
 
 SVM, KNN = {"type": "svm", "c": 4, "gamma": 0.2}, {"type": "knn", "k": 3}
 LDC = {"type": "ldc", "shrinkage": 0.01}
@@ -107,6 +109,26 @@ def test_separable_tiny_classes_still_give_a_full_pool(member, pool, counts):
     outcomes = model.predict(PerNodePoint.untuned(model.tree), rows.values).outcomes
     assert (outcomes == rows.labels).all()
     assert np.isfinite(model.soft_outputs(rows.values)[1]).all()
+
+
+def test_a_pool_that_keeps_rows_is_fitted_on_a_sample_of_very_many(monkeypatch):
+    monkeypatch.setattr("sortline.training.pool.MOST_KEPT_ROWS", 50)
+    model, rows = train(cascade(), blobs([100, 100]))
+    assert model.scorers[1].members.points.shape[1] <= 50
+    assert (model.tree.nodes[1].parameters["rows"], len(rows)) == (50, 200)
+
+
+def test_costs_move_both_steps_together():
+    _, rows = train(cascade(features=["x0"], size=3), blobs([200, 200], apart=1.5))
+
+    def tuned(**costs):
+        return tune(rows, TuningRequest(method="thresholds", **costs)).summary.tuning
+
+    usual, thrifty = tuned(reject_cost=0.3), tuned(reject_cost=0.3, tvf_price=0.02)
+    careful = tuned(reject_cost=0.05)
+    assert thrifty.steps["first"].reject < usual.steps["first"].reject
+    assert careful.steps["second"].reject > usual.steps["second"].reject
+    assert careful.error < usual.error
 
 
 def test_the_seed_alone_decides_the_pool():

@@ -1,3 +1,7 @@
+import json
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -9,6 +13,8 @@ from sortline.training.compare_steps import candidates
 from sortline.training.plan import make_plan
 from sortline.training.spec import ModelSpec
 from sortline.training.train import train
+from sortline.tuning.request import TuningRequest
+from sortline.tuning.tune import tune
 from tests.training.test_cascade import KNN, LDC, SVM, blobs, cascade
 
 
@@ -84,6 +90,16 @@ def test_it_says_when_the_first_step_is_trusted_too_far():
     found = compare(spec, partly_linear(400))
     assert not found.pays
     assert "lower `validation_error`" in found.verdict
+
+
+def test_the_manuals_examples_run():
+    page = Path(__file__).parents[2].joinpath("docs", "cascades.md").read_text(encoding="utf-8")
+    model, costs, question = map(json.loads, re.findall(r"```json\n(.*?)```", page, re.DOTALL))
+    del model["dataset"]
+    beans = blobs([100, 100], features=16, apart=1)
+    rows = train(ModelSpec.model_validate(model), beans).rows
+    assert tune(rows, TuningRequest.model_validate(costs)).summary.tuning.mean_tvf <= 40
+    assert len(compare(ComparisonSpec.model_validate(question), beans).set_ups) == 4
 
 
 def test_no_cascade_pays_on_noise():

@@ -17,11 +17,12 @@ from sortline.training.cascade_steps import step_node
 from sortline.training.choosing import choose_parameters
 from sortline.training.examples import Examples
 from sortline.training.fitting import fit_scorer, parameters_of
-from sortline.training.folds import hold_out
+from sortline.training.folds import hold_out, thin
+from sortline.training.nodes import MOST_KEPT_ROWS
 from sortline.training.plan import Plan
 from sortline.training.pool_draws import boosted, draw, subspaces
 from sortline.training.pool_sharing import joined
-from sortline.training.spec import FittedClassifier, SecondStep, Svm
+from sortline.training.spec import FittedClassifier, Knn, SecondStep, Svm
 
 HEAVIER = 3.0
 """BoostW's starting weight for a row that the first step rejects or gets wrong; others have 1."""
@@ -60,9 +61,10 @@ class PoolRecipe:
     def fit(self, rows: Ints) -> Pool:
         """Dynamic selection keeps a quarter of the rows from the members, as validation rows."""
         rng = np.random.default_rng([self.seed, *rows[:64].tolist()])
+        labels, groups = self.examples.labels, self.examples.groups
+        rows = rows[thin(labels[rows], self._most_rows, rng)]
         if self.step.selection == "all":
             return Pool(self._members(rows, rng))
-        labels, groups = self.examples.labels, self.examples.groups
         kept, held = hold_out(labels[rows], groups[rows], _VALIDATION_ONE_IN, rng)
         members = self._members(rows[kept], rng)
         if not len(held):
@@ -81,7 +83,7 @@ class PoolRecipe:
 
     def node(self, pool: Pool, columns: Ints, plan: Plan) -> Node:
         found = parameters_of(self._member) | {
-            "rows": len(self.examples),
+            "rows": self._most_rows,
             "pool": self.step.pool,
             "size": len(pool.members),
             "selection": self.step.selection,
@@ -91,6 +93,11 @@ class PoolRecipe:
         if pool.selection is not None:
             found["neighbours"] = pool.selection.neighbours
         return step_node("second", self.chosen.type, found, columns, pool.tvf, plan)
+
+    @property
+    def _most_rows(self) -> int:
+        rows = len(self.examples)
+        return min(rows, MOST_KEPT_ROWS) if isinstance(self.chosen, Svm | Knn) else rows
 
     @property
     def _features_each(self) -> int:
