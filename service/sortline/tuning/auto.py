@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from sortline.routing.expected_cost import ExpectedCostPoint
 from sortline.routing.per_node import PerNodePoint
 from sortline.routing.points import Point
-from sortline.tuning.cross_validation import Fold, HeldOut, cross_validate
+from sortline.tuning.cross_validation import Fitter, Fold, HeldOut, cross_validate
 from sortline.tuning.estimate import Difference, Estimate
 from sortline.tuning.expected_cost import expected_cost
 from sortline.tuning.methods import Search, fit
@@ -23,8 +23,6 @@ _OUTPUTS_A_SECOND = 600_000
 """How many soft outputs are cross-validated for each second of the time limit."""
 _TIE = 1e-12
 _FEWEST_ROWS, _MOST_ROWS = 2**11, 2**16
-_REPORTING, _ROUTING = 60e-9, 10e-9
-"""Seconds for a row of the report, and for a row and class when routing by expected cost."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +50,7 @@ class Tuner:
         held = self._cross_validate([method])
         reason = "The request names this method."
         point, found = self._fit(method)
-        return Outcome(method, reason, point, found, held and held.estimate(0, point))
+        return Outcome(method, reason, point, found, held.estimate(0, point) if held else None)
 
     def auto(self) -> Outcome:
         """The kind of point that is cheaper on rows that it was not tuned to; thresholds on a tie.
@@ -81,34 +79,46 @@ class Tuner:
         stacked = isinstance(point, ExpectedCostPoint) and point.stack is not None
         quick = partial(self._quick, method, stacked)
         whole = quick(Fold(self.some, self.some, vars(self.some)), self.budget.share(0.15))
-        fitters = [quick, lambda _fold, _budget: whole]
-        budget = self.before_report(stacked=stacked).share(0.8)
+        fitters: list[Fitter] = [quick, lambda _fold, _budget: whole]
+        budget = self.before_report(method, stacked=stacked).share(0.8)
         held = cross_validate(self.some, self.objective, fitters, budget=budget, seed=self.seed)
-        return held and held.difference(0, 1)
+        return held.difference(0, 1) if held else None
 
-    def before_report(self, *, stacked: bool) -> Budget:
-        """The budget, less what it takes to measure the point on all the rows."""
-        a_row = _REPORTING + _ROUTING * len(self.rows.tree.classes)
-        a_row += stack_seconds(self.rows)[1] / len(self.rows) if stacked else 0.0
-        kept_back = (len(self.rows) + len(self.some)) * a_row
+    def before_report(self, method: Search, *, stacked: bool = False) -> Budget:
+        """The budget, less what it takes to measure the method's point on all the rows."""
+        kept_back = self._report_seconds(method, stacked) * (1 + len(self.some) / len(self.rows))
         return replace(self.budget, deadline=self.budget.deadline - kept_back - self.seconds / 20)
+
+    def _report_seconds(self, method: Search, stacked: bool) -> float:
+        """Roughly, with what only a first call does. A belief takes classes² steps to weigh."""
+        classes = len(self.rows.tree.classes)
+        a_row = 6e-8 + 3e-8 * self._outputs
+        if method == "expected_cost":
+            a_row += 3.5e-8 * classes + 3e-9 * classes**2
+        return len(self.rows) * a_row + (stack_seconds(self.rows)[1] if stacked else 0.0)
+
+    @property
+    def _outputs(self) -> int:
+        return sum(node.outputs for node in self.rows.tree.nodes)
 
     @cached_property
     def some(self) -> TuningRows:
         """The rows that are cross-validated. Their number is a power of 2, as samples are kept."""
-        outputs = sum(node.outputs for node in self.rows.tree.nodes)
-        wanted = min(max(self.seconds * _OUTPUTS_A_SECOND / outputs, _FEWEST_ROWS), _MOST_ROWS)
-        return sample(self.rows, 2 ** int(math.log2(wanted)))
+        wanted = max(self.seconds * _OUTPUTS_A_SECOND / self._outputs, _FEWEST_ROWS)
+        return sample(self.rows, 2 ** int(math.log2(min(wanted, _MOST_ROWS))))
 
     @cached_property
+    def seconds_for_stack(self) -> float:
+        """The least time limit that has room for a stack, that of one fold, and the report."""
+        return 3 * stack_seconds(self.rows)[0] + 1.2 * self._report_seconds("expected_cost", True)
+
+    @property
     def _stacked(self) -> bool:
-        """Whether there is time for a stack, for that of one fold, and for routing with it."""
-        fitting, routing = stack_seconds(self.rows)
-        return 2 * fitting + routing <= 0.6 * self.seconds
+        return self.seconds_for_stack <= self.seconds
 
     def _cross_validate(self, methods: Sequence[Search]) -> HeldOut | None:
         stacked = "expected_cost" in methods and self._stacked and bool(stack_for(self.rows))
-        budget = self.before_report(stacked=stacked).share(0.8 if stacked else 0.4)
+        budget = self.before_report(methods[-1], stacked=stacked).share(0.8 if stacked else 0.4)
         fitters = [partial(self._quick, method, stacked) for method in methods]
         return cross_validate(self.some, self.objective, fitters, budget=budget, seed=self.seed)
 
@@ -125,9 +135,9 @@ class Tuner:
         rows, objective = self.rows, self.objective
         if method == "expected_cost":
             stack = stack_for(rows) if self._stacked else None
-            budget = self.before_report(stacked=stack is not None)
+            budget = self.before_report(method, stacked=stack is not None)
             return expected_cost(rows, objective, stack, budget=budget), None
-        budget = self.before_report(stacked=False)
+        budget = self.before_report(method)
         found = fit(method, rows, objective, budget=budget, starts=self.starts, seed=self.seed)
         return found.point, found
 

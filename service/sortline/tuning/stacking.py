@@ -33,20 +33,22 @@ def stack_for(rows: TuningRows, kept: dict[str, Any] | None = None) -> Stack | N
     """`kept` is where the result stays, if that is not with the rows themselves."""
     kept = vars(rows) if kept is None else kept
     if "stack" not in kept:
-        fitted = _fit(sample(rows, _MOST_ROWS), calibration_mix(rows)) if _may(rows) else None
+        fitted = _fit(sample(rows, _MOST_ROWS), calibration_mix(rows)) if may_stack(rows) else None
         kept.setdefault("stack", fitted)
     return cast(Stack | None, kept["stack"])
 
 
 def stack_seconds(rows: TuningRows) -> tuple[float, float]:
     """Roughly what it takes to fit a stack, and what it adds to routing the rows."""
+    if not may_stack(rows):
+        return 0.0, 0.0
     outputs, classes = _outputs(rows.tree), len(rows.tree.classes)
     a_row = 2e-7 + 1e-7 * outputs + 2e-10 * _products(rows.tree)
     fitted = min(len(rows), _MOST_FITTED) * (classes + 4) * 5e-7
-    return 0.003 + fitted + 1.5 * min(len(rows), _MOST_ROWS) * a_row, len(rows) * a_row / 2
+    return 0.008 + fitted + 1.5 * min(len(rows), _MOST_ROWS) * a_row, len(rows) * a_row
 
 
-def _may(rows: TuningRows) -> bool:
+def may_stack(rows: TuningRows) -> bool:
     """Rows that a node has seen would teach the stack a confidence that new rows don't bear out."""
     outputs = _outputs(rows.tree)
     enough = outputs > 1 and len(rows) >= _ROWS_AN_OUTPUT * outputs + _LANDMARKS

@@ -1,7 +1,7 @@
 """The one way in to tuning: a request and tuning rows give a point and what to expect of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from sortline.tuning.report import Report, report
 from sortline.tuning.request import TuningRequest
 from sortline.tuning.rows import TuningRows
 from sortline.tuning.search import Budget
+from sortline.tuning.stacking import may_stack
 from sortline.tuning.thinning import sample
 
 _FIRST_ROWS = 16_384
@@ -67,6 +68,10 @@ def tune(
     if goal.limits:
         return _within_limits(tuner, goal, request)
     outcome = tuner.auto() if request.method == "auto" else tuner.by(request.method)
+    needed = tuner.seconds_for_stack
+    if request.method in ("auto", "expected_cost") and may_stack(rows) and needed > tuner.seconds:
+        advice = f"A time_limit of {1.1 * needed:.2g} allows a stack, which may cost less."
+        outcome = replace(outcome, reason=f"{outcome.reason} {advice}")
     return _tuned(rows, goal, outcome)
 
 
@@ -87,7 +92,7 @@ def first(rows: TuningRows, *, validation_error: float | None, seed: int) -> Tun
         if rows.tree.is_cascade
         else "A hierarchy starts at the best per-node point for equal costs."
     )
-    expected = held and held.estimate(0, found.point)
+    expected = held.estimate(0, found.point) if held else None
     return _tuned(rows, goal, Outcome("thresholds", reason, found.point, found, expected))
 
 
@@ -98,7 +103,7 @@ def _within_limits(tuner: Tuner, goal: Goal, request: TuningRequest) -> Tuned:
         goal,
         method=request.method,
         confidence=request.confidence,
-        budget=tuner.before_report(stacked=False).share(0.8),
+        budget=tuner.before_report("expected_cost").share(0.8),
         starts=tuner.starts,
         seed=tuner.seed,
     )
