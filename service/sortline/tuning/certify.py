@@ -90,9 +90,19 @@ class Certifier:
     @cached_property
     def stack(self) -> Stack | None:
         """The stack for expected-cost points, if the rows give one and there is time to use it."""
+        return checkable_stack(self.rows) if self._has_time_to_stack else None
+
+    def explained(self, choice: Choice) -> Choice:
+        """The choice, with a word on a stack that there was no time for."""
+        if choice.method != "expected_cost" or self._has_time_to_stack:
+            return choice
+        hint = "A longer time_limit would leave room for a stack, which can lower the loss."
+        return Choice(choice.method, f"{choice.reason} {hint}")
+
+    @property
+    def _has_time_to_stack(self) -> bool:
         fitting, routing = stack_seconds(self.rows)
-        in_time = _STACK_FITS * fitting + _STACK_ROUTES * routing <= self.seconds
-        return checkable_stack(self.rows) if in_time else None
+        return _STACK_FITS * fitting + _STACK_ROUTES * routing <= self.seconds
 
     @cached_property
     def _evidence(self) -> Evidence:

@@ -67,10 +67,10 @@ def meet_limits(
     tested = certifier.test(method)
     if not tested.step.passed:
         raise _refusal(rows, certifier, tested)
-    loss = objective.loss(rows.labels, rows.mass, rows.route(tested.step.point))
+    loss = objective.loss(some.labels, some.mass, some.route(tested.step.point))
     return Limited(
         Found(tested.step.point, loss),
-        *tested.choice,
+        *certifier.explained(tested.choice),
         _guarantee(tested, limits, confidence),
         None if tested.held_out is None else indices[tested.held_out],
     )
@@ -113,7 +113,7 @@ def _on_rows(rows: TuningRows, task: Certifier, method: Method, starts: Sequence
         rows=len(rows),
         limits=[_checked_limit(each, each.value(met), None) for each in task.limits],
     )
-    return Limited(Found(met.point, met.loss), *choice, guarantee, None)
+    return Limited(Found(met.point, met.loss), *task.explained(choice), guarantee, None)
 
 
 def _refusal(rows: TuningRows, task: Certifier, tested: Tested) -> UnmetLimit:

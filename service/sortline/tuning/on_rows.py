@@ -16,6 +16,8 @@ from sortline.tuning.search import Budget
 _ROUNDS = 8
 _HALVINGS = 8
 _LEAST_MARGIN = 0.02
+_SAMPLE_BLUR = 1.5
+"""The standard errors by which a sample may misjudge all the rows, which are slow to route."""
 
 
 class OnRows:
@@ -26,6 +28,7 @@ class OnRows:
         self._weights = frontier.objective.row_weights(rows.labels, rows.mass)
         self.trials = frontier.trials if rows is frontier.rows else []
         """Every point that has been judged."""
+        self._blur = 0.0 if rows is frontier.rows else _SAMPLE_BLUR
 
     def judge(self, point: Point) -> Trial:
         for trial in self.trials:
@@ -42,7 +45,7 @@ class OnRows:
     def reach(self, constraints: Sequence[Constraint]) -> Trial | None:
         """Widen the margin of each limit that is broken, until none is. Returns the last miss."""
         frontier = self.frontier.under(constraints)
-        margins, missed = np.zeros(len(constraints)), None
+        margins, missed = np.full(len(constraints), self._blur), None
         for attempt in range(_ROUNDS):
             trial = self.judge(frontier.at(margins))
             broken = np.array([not each.is_met(trial) for each in constraints])
@@ -60,17 +63,21 @@ class OnRows:
     def meet(self, budget: Budget, starts: Sequence[Point] = ()) -> Trial | None:
         """The cheapest point that can be found to meet the frontier's limits, or failing that
         the cheapest of the `starts` that are of its kind and do."""
-        constraints, free = self.frontier.constraints, self.judge(self.frontier.trials[0].point)
-        if all(each.is_met(free) for each in constraints):
-            return free
-        missed = self.reach(constraints) or self._nearest_miss() or free
+        frontier = self.frontier
+        constraints, free = frontier.constraints, frontier.trials[0]
+        might_hold = not self._blur or frontier.excesses(free).max() < 3 * self._blur
+        if might_hold and all(each.is_met(self.judge(free.point)) for each in constraints):
+            return self.judge(free.point)
+        missed = self.reach(constraints) or self._nearest_miss()
+        missed = missed or (frontier.trial(frontier.at(-self._blur)) if self._blur else free)
         if met := self.best(constraints):
             self._halve(met.point, missed.point, budget)
-        if self.frontier.method == "thresholds" and self.rows is self.frontier.rows:
+        if frontier.method == "thresholds" and not self._blur:
             for start in (self.best(constraints), missed, free):
                 if start and isinstance(start.point, PerNodePoint):
-                    objective = self.frontier.objective
-                    self.judge(polish(start.point, self.rows, objective, constraints, budget))
+                    self.judge(
+                        polish(start.point, self.rows, frontier.objective, constraints, budget)
+                    )
         for point in () if self.best(constraints) else starts:
             if type(point) is type(free.point):
                 self._admit(point)

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from sortline.errors import UnmetLimit, listing
 from sortline.tuning.bounds import Sample
 from sortline.tuning.constraints import Constraint
@@ -19,7 +21,7 @@ def require_rows(
 ) -> None:
     """Refuse a limit that rests on a class of which the rows say nothing."""
     classes = rows.tree.classes
-    seen = {classes[at] for at in set(rows.labels.tolist())}
+    seen = {classes[at] for at in np.flatnonzero(np.bincount(rows.labels))}
     fed = {name for name, prior in zip(classes, objective.priors, strict=True) if prior > 0}
     for each in constraints:
         counted = [name for name, row in zip(classes, each.counted, strict=True) if row.any()]
