@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from benchmarks import hierarchy_paper_runs as paper
 from sortline.routing.per_node import ALL, NONE, NodePoint, PerNodePoint
 from sortline.routing.tree import Tree
+from sortline.training.demo import fruit
 from sortline.tuning import exact, sampling
 from sortline.tuning.cuts import held_threshold
 from sortline.tuning.greedy import greedy
@@ -204,3 +206,11 @@ def test_too_many_rows_for_the_time_are_searched_by_sample(monkeypatch):
     assert found.loss == loss_of(rows, objective, found.point)
     kept = best_thresholds(rows, objective, budget=Budget.of_seconds(600), starts=[best.point])
     assert kept.loss == best.loss
+
+
+@pytest.mark.parametrize("costs", [paper.EQUAL_COSTS, paper.RAISED_COSTS])
+def test_matches_the_full_search_on_trained_fruit(costs):
+    rows = paper.hierarchy(fruit(np.random.default_rng(0), 60), costs, 0, split="half").rows
+    points, evaluations, greedy_excess, excess = paper.searches(rows, costs, 0)
+    assert points == 121**3 > 100 * evaluations
+    assert excess == pytest.approx(0, abs=1e-12) and greedy_excess > -1e-12

@@ -35,7 +35,7 @@ def on_time(
     rivals: Sequence[PerNodePoint],
     seed: int,
 ) -> Found:
-    """Search all rows if time allows, keeping back what it takes to measure the result.
+    """Search all rows if time allows, keeping back what it takes to stop and measure the result.
 
     Otherwise search a sample, and return the best on all rows of its point and the `rivals`.
     """
@@ -43,7 +43,8 @@ def on_time(
     a_row = nodes * (_SEARCHING + (0 if is_sorted(rows) else _SORTING))
     routing = len(rows) * math.log2(nodes + 1) * _ROUTING
     if len(rows) <= max(2 * _FEWEST, budget.seconds_left / a_row):
-        return search(rows, replace(budget, deadline=budget.deadline - 2 * routing))
+        last_pass = len(rows) * nodes * _SEARCHING / 2
+        return search(rows, replace(budget, deadline=budget.deadline - routing - last_pass))
 
     least = budget.seconds_left / 5
     points = dict.fromkeys(_admissible(rows, objective, rival) for rival in rivals)

@@ -51,7 +51,8 @@ class Tariff:
         cheapest = prices.min(axis=1)
         prices = (prices - cheapest[:, None]) * (priors[:, None] > 0)
         if ceiling < np.inf:
-            prices = np.minimum(prices, ceiling / weights.min(where=weights > 0, initial=1.0))
+            lightest = float(weights.min(where=weights > 0, initial=1.0))
+            prices = np.minimum(prices, ceiling / lightest)
         span = float(max(priors @ prices.max(axis=1), prices.max() * 1e-200)) or 1.0
         steps = costs - costs.min(axis=1, keepdims=True)
         ordinary = min(float(steps.min(where=steps > 0, initial=np.inf)) / span, 1.0)
