@@ -103,6 +103,9 @@ def test_the_keyboard_alone_edits_cancels_and_activates(console, http, copy_of):
     expect(console.field("Reject unsure rows at")).to_be_focused()
     tab_to(console.field("Method"))
     keys.press("ArrowDown")
+    # With time to finish, the search ends at the same point on any machine.
+    keys.press("Tab")
+    keys.type("20")
 
     shown = console.confusion()
     tab_to(console.button("Activate…"), "Shift+Tab")

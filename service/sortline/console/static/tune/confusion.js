@@ -4,7 +4,7 @@ import { count, counted, sum } from "../format.js";
 import { Card, Change, Export } from "../parts/cards.js";
 import { Check } from "../parts/fields.js";
 import { defaultCosts, lanesByClass } from "../parts/lanes.js";
-import { html, useState } from "../ui.js";
+import { html, useMemo, useState } from "../ui.js";
 import { Matrix } from "./matrix.js";
 
 const RIGHT = { colour: "22 104 199", depth: 0.18, better: 1 };
@@ -33,10 +33,17 @@ export function Confusion({ model, result, stale, dense }) {
       <td class=${rows ? "" : "none"}
         style=${{ background: `rgb(${colour} / ${strength.toFixed(3)})` }}
         title="${classes[down]} ${route}: ${count(rows)}${before ? `, active ${count(was)}` : ""}">
-        <span>${count(rows)}</span>${changes && html`
-          <${Change} value=${rows} from=${was} better=${better} show=${count} />`}
+        <span>${count(rows)}</span>
+        ${changes && html`<${Change} value=${rows} from=${was} better=${better} show=${count} />`}
       </td>`;
   };
+  // Hundreds of cells are not laid out again for each key that is typed in the editor.
+  const matrix = useMemo(
+    () => html`
+      <${Matrix} classes=${classes} rejects=${rejects} cell=${cell} tabindex="0" role="group"
+        aria-label="Counts" />`,
+    [result, changes],
+  );
   const aside = before && changes ? ", with the change from the active point" : "";
   const sheet = () => [
     ["true class", ...classes, "(rejected)"],
@@ -50,7 +57,6 @@ export function Confusion({ model, result, stale, dense }) {
           <${Check} checked=${changes}
             onChange=${setChanges}>Show the change from the active point<//>`}
         <${Export} name="${model.name}-confusion" rows=${sheet} disabled=${stale} />`}>
-      <${Matrix} classes=${classes} rejects=${rejects} cell=${cell} tabindex="0" role="group"
-        aria-label="Counts" />
+      ${matrix}
     <//>`;
 }

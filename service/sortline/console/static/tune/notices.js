@@ -1,6 +1,6 @@
 // Why there is no preview, and what else the operator should know before activating one.
 
-import { count, limitText, limitValue } from "../format.js";
+import { limitText, limitValue } from "../format.js";
 import { Failure, Notice } from "../parts/states.js";
 import { isCascade } from "../parts/tree.js";
 import { html } from "../ui.js";
@@ -20,7 +20,7 @@ function loosened(best, side, measure) {
 }
 
 function UnmetLimit({ error, draft, edit }) {
-  const { limit, best_reachable, rows_needed } = error;
+  const { limit, best_reachable } = error;
   const side = limit.min != null ? "min" : "max";
   const best = best_reachable == null ? null : loosened(best_reachable, side, limit.measure);
   const at = draft.limits.findIndex(
@@ -33,12 +33,11 @@ function UnmetLimit({ error, draft, edit }) {
   const title = [
     `Cannot meet ${limitText(limit)}.`,
     best !== null && `The best reachable is ${limitValue(limit.measure, best)}.`,
-    rows_needed && `Certifying it takes about ${count(rows_needed)} tuning rows.`,
   ];
   return html`
     <${Notice} tone="bad" title=${title.filter(Boolean).join(" ")}
       action=${best !== null && at >= 0 && html`
-        <button onClick=${settle}>Use ${limitValue(limit.measure, best)}</button>`}>
+        <button onClick=${settle}>Try ${limitValue(limit.measure, best)}</button>`}>
       ${error.message}
     <//>`;
 }

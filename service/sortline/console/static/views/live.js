@@ -105,7 +105,7 @@ function Counts({ model, active, version, total, rates }) {
       <${Figure} title="Rejected"
         value=${percent(rejected / total.rows, 2)}>${counted(rejected, "row")}<//>
       <${Figure} title="TVF a row"
-        value=${amount(total.tvf / total.rows)}>${total.reduction_percent.toFixed(1)}% below the baseline<//>
+        value=${amount(total.tvf / total.rows)}>against a baseline of ${amount(total.baseline_tvf / total.rows)}<//>
     </section>
     <div class="pair">
       <${Decisions} model=${model} active=${active} version=${version} total=${total} />
