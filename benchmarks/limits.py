@@ -203,7 +203,7 @@ def main():
     parser.add_argument("--draws", type=int, default=200)
     parser.add_argument("--cases", nargs="*", choices=CASES, default=list(CASES))
     parser.add_argument("--data", type=Path, help="a folder with dry_bean.csv")
-    parser.add_argument("--splits", type=int, default=3)
+    parser.add_argument("--splits", type=int, default=4)
     options = parser.parse_args()
     allowed = binom.ppf(0.95, options.draws, 0.05)
     print(
