@@ -14,7 +14,7 @@ Ints = NDArray[np.int64]
 def require(condition: object, what: str) -> None:
     """Refuse a stored or imported object that breaks the rule `what`."""
     if not condition:
-        raise InvalidInput(f"The stored form is damaged: expected {what}.")
+        raise _damaged(what)
 
 
 def require_floats(array: NDArray[Any], *shape: int | None) -> None:
@@ -30,10 +30,14 @@ def require_indices(array: NDArray[Any], *shape: int | None, below: int) -> None
 
 
 def _require_layout(array: NDArray[Any], dtype: type, shape: tuple[int | None, ...]) -> None:
-    require(
+    if not (
         array.dtype == dtype
         and array.flags.c_contiguous
         and array.ndim == len(shape)
-        and all(want in (None, got) for want, got in zip(shape, array.shape, strict=True)),
-        f"a contiguous {dtype.__name__} array of shape {shape}, not {array.dtype} {array.shape}",
-    )
+        and all(want in (None, got) for want, got in zip(shape, array.shape, strict=True))
+    ):
+        raise _damaged(f"contiguous {dtype.__name__} {shape}, not {array.dtype} {array.shape}")
+
+
+def _damaged(what: str) -> InvalidInput:
+    return InvalidInput(f"The stored form is damaged: expected {what}.")

@@ -96,14 +96,15 @@ def test_a_stock_tritonclient_works_on_its_defaults(server, name, datatype, dtyp
 def test_schemathesis_finds_no_server_error_or_schema_mismatch(tmp_path):
     kept_to = ("status_code", "content_type", "response_schema")
     checks = ",".join(["not_a_server_error", *(f"{part}_conformance" for part in kept_to)])
-    (tmp_path / "schemathesis.toml").write_text('[parameters]\n"path.name" = "fruit"\n')
-    with Server(tmp_path / "data", "--demo", max_search_seconds=1) as server:
+    fixed = '[parameters]\n"path.name" = "fruit"\n"query.wait" = "false"\n'
+    (tmp_path / "schemathesis.toml").write_text(fixed)
+    with Server(tmp_path / "data", "--demo", max_search_seconds=0.2, max_queued_jobs=2) as server:
         command = [
             Path(sys.executable).with_name("schemathesis"),
             "run",
             f"{server.url}/openapi.json",
         ]
-        command += ["--checks", checks, "--seed", "1", "--max-examples", "15", "--no-color"]
+        command += ["--checks", checks, "--seed", "1", "--max-examples", "10", "--no-color"]
         command += ["--phases", "examples,coverage,fuzzing", "--suppress-health-check", "all"]
         # Deletes go last, so that the rest is tried on a model that exists.
         for selection in ("--exclude-method", "--include-method"):

@@ -8,7 +8,7 @@ import pytest
 from sortline.dataset import Dataset
 from sortline.errors import InvalidInput
 from sortline.training.compare import compare
-from sortline.training.compare_spec import Comparison, ComparisonSpec
+from sortline.training.compare_spec import CascadeComparison, ComparisonSpec
 from sortline.training.compare_steps import candidates
 from sortline.training.plan import make_plan
 from sortline.training.spec import ModelSpec
@@ -35,7 +35,7 @@ def test_all_80_set_ups_are_ranked():
     spec = comparison([SVM, KNN], [SVM, KNN], size=2)
     found = compare(spec, blobs([30, 30], apart=1.5), progress=lambda share, _: done.append(share))
 
-    assert Comparison.model_validate_json(found.model_dump_json()) == found
+    assert CascadeComparison.model_validate_json(found.model_dump_json()) == found
     assert len({each.name for each in found.set_ups}) == 80
     assert [each.rank for each in found.set_ups] == list(range(1, 81))
     merits = [(-each.recognition, each.mean_tvf) for each in found.set_ups]

@@ -1,6 +1,6 @@
 """One prediction request, whichever protocol it came by."""
 
-from typing import NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 import msgspec
 from pydantic_core import from_json
@@ -13,6 +13,8 @@ from sortline.routing.routes import Routes
 from sortline.workflows.serving import Serving
 
 Parsed = TypeVar("Parsed", bound=msgspec.Struct)
+# Client generators refuse an array without `items`.
+Cells = Annotated[list[Any], msgspec.Meta(extra_json_schema={"items": {}})]
 
 
 class Reply(NamedTuple):

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from sortline.api.calls import Call, Reply, parse, require_batch_within
+from sortline.api.calls import Call, Cells, Reply, parse, require_batch_within
 from sortline.arrays import Floats
 from sortline.errors import InvalidInput, listing, suggest
 from sortline.routing.routes import Routes
@@ -34,7 +34,7 @@ class InferenceInput(Struct, forbid_unknown_fields=True):
     name: str
     shape: list[_Size]
     datatype: Literal["FP32", "FP64"]
-    data: list[Any] | None = None
+    data: Cells | None = None
     parameters: InputParameters | None = None
 
 

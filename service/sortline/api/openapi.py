@@ -1,5 +1,6 @@
 """The OpenAPI document: FastAPI's routes, and the prediction routes that go round it."""
 
+import json
 import re
 from typing import Any
 
@@ -38,7 +39,15 @@ def document(app: FastAPI) -> dict[str, Any]:
     spec["paths"] = {
         path: {"post": _operation(path, *rest)} for path, *rest in _PREDICTIONS
     } | spec["paths"]
-    return spec
+    return _without_twins(spec)
+
+
+def _without_twins(spec: dict[str, Any]) -> dict[str, Any]:
+    """A request that is also an answer gets two schemas, which generators cannot tell apart."""
+    schemas = spec["components"]["schemas"]
+    for name in [name for name in schemas if name.endswith("-Output")]:
+        del schemas[name]
+    return dict(json.loads(re.sub(r'-(In|Out)put"', '"', json.dumps(spec))))
 
 
 def _operation(path: str, operation_id: str, description: str) -> dict[str, Any]:
@@ -60,7 +69,8 @@ def _operation(path: str, operation_id: str, description: str) -> dict[str, Any]
                 "name": name,
                 "in": "path",
                 "required": True,
-                "schema": {"type": "string", "examples": [_PATH_EXAMPLES[name]]},
+                "schema": {"type": "string"},
+                "example": _PATH_EXAMPLES[name],
             }
             for name in re.findall(r"{(\w+)}", path)
         ],

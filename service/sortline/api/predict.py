@@ -8,14 +8,14 @@ import msgspec
 import numpy as np
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from sortline.api.calls import Call, Reply, parse, require_batch_within
+from sortline.api.calls import Call, Cells, Reply, parse, require_batch_within
 from sortline.arrays import Floats
 from sortline.columns import find_columns
 from sortline.errors import InvalidInput, listing
 from sortline.routing.routes import Routes, reduction_percent
 from sortline.workflows.serving import Serving
 
-Row = list[Any] | dict[str, Any]
+Row = Cells | dict[str, Any]
 _Numbers = list[list[float | None]]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sortline.dataset import Dataset
 from sortline.errors import InvalidInput
-from sortline.training.compare_spec import Comparison, ComparisonSpec, Performance, SetUp
+from sortline.training.compare_spec import CascadeComparison, ComparisonSpec, Performance, SetUp
 from sortline.training.compare_steps import Candidate, Step, candidates, checked_rows
 from sortline.training.compare_trials import Trial, Trials
 from sortline.training.fitting import steady_fits
@@ -33,7 +33,7 @@ class _Result(NamedTuple):
 
 def compare(
     spec: ComparisonSpec, dataset: Dataset, *, progress: Progress = lambda _done, _doing: None
-) -> Comparison:
+) -> CascadeComparison:
     """Set-ups are ranked by recognition, as in the paper, and then by TVF.
 
     Each row is judged by steps that were not fitted on it, at thresholds that it had no part in.
@@ -56,7 +56,9 @@ def compare(
     set_ups = [_set_up(rank, results) for rank in range(len(results))]
     best = set_ups[0]
     verdict = f"The best set-up is {best.name}. {best.verdict}"
-    return Comparison(pays=best.pays, verdict=verdict, held_out_rows=len(rows), set_ups=set_ups)
+    return CascadeComparison(
+        pays=best.pays, verdict=verdict, held_out_rows=len(rows), set_ups=set_ups
+    )
 
 
 def _plan(rows: Dataset, rng: np.random.Generator) -> Plan:

@@ -79,7 +79,7 @@ class SetUp(Performance):
     verdict: str
 
 
-class Comparison(Answer):
+class CascadeComparison(Answer):
     pays: bool
     """Whether the best set-up does."""
     verdict: str

@@ -32,7 +32,7 @@ class PreviewRequest(TuningRequest, Basis):
     """Rows to decide under that point, in the order of the version's features."""
 
 
-class Preview(PointFacts):
+class PointPreview(PointFacts):
     version: int
     active: Report | None
     """The active point on the same tuning rows, under this request's costs and priors; `null` if
@@ -58,7 +58,7 @@ class EvaluationRequest(Request):
     """By default, the active one."""
 
 
-class PairRequest(Request):
+class PointComparisonRequest(Request):
     operating_point: Name
     """The candidate, whose costs and priors judge both points."""
     against: Name = "active"
@@ -66,7 +66,7 @@ class PairRequest(Request):
     """By default the tuning rows, which flatter both points and need them to share a version."""
 
 
-class PairComparison(Answer):
+class PointComparison(Answer):
     candidate: Report
     against: Report
     difference: Difference
@@ -97,7 +97,7 @@ class NodeRoc(Roc):
     """Where the marked point stands; `null` for expected cost, or for another version's."""
 
 
-def preview(service: Service, name: str, request: PreviewRequest) -> Preview:
+def preview(service: Service, name: str, request: PreviewRequest) -> PointPreview:
     with service.heavy_work():
         problem = pose(service, name, request)
         rows, tree = problem.rows, problem.rows.tree
@@ -118,7 +118,7 @@ def preview(service: Service, name: str, request: PreviewRequest) -> Preview:
                 serving.decisions[to] for to in serving.predict(np.array(request.rows)).outcomes
             ]
         positions = {node.name: _position(rows, at, setting) for at, node in enumerate(tree.nodes)}
-        return Preview(
+        return PointPreview(
             **dict(facts),
             version=problem.version["version"],
             active=active,
@@ -146,7 +146,7 @@ def evaluate(service: Service, name: str, request: EvaluationRequest) -> Report:
         return report(tree, setting.objective, setting.names(tree), rows.labels, rows.mass, routes)
 
 
-def compare(service: Service, name: str, request: PairRequest) -> PairComparison:
+def compare(service: Service, name: str, request: PointComparisonRequest) -> PointComparison:
     with service.heavy_work():
         pair = [
             service.registry.load(name, each) for each in (request.operating_point, request.against)
@@ -169,7 +169,7 @@ def compare(service: Service, name: str, request: PairRequest) -> PairComparison
             report(each.tree, setting.objective, setting.names(tree), labels, mass, own)
             for each, own in zip(pair, routes, strict=True)
         )
-        return PairComparison(
+        return PointComparison(
             candidate=candidate,
             against=against,
             difference=difference(labels, mass, setting.objective, *routes),

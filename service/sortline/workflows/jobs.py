@@ -10,7 +10,7 @@ from sortline.schema import Answer, Request
 from sortline.store import jobs, models
 from sortline.store.uploads import ONNX_FILES
 from sortline.training.checks import check, onnx_files, shape
-from sortline.training.compare_spec import Comparison, ComparisonSpec
+from sortline.training.compare_spec import CascadeComparison, ComparisonSpec
 from sortline.workflows.service import Service
 from sortline.workflows.uploads import load_dataset
 from sortline.workflows.views import Name, TrainingRequest, Version
@@ -25,7 +25,7 @@ class RefreshRequest(Request):
     """Newly labelled rows, which the version's scorers have not seen."""
 
 
-class Failure(Answer):
+class JobFailure(Answer):
     type: str
     detail: str
 
@@ -40,8 +40,8 @@ class Job(Answer):
     stage: str
     attempts: int
     """More than one if the job was interrupted and started again."""
-    result: Version | Comparison | None
-    error: Failure | None
+    result: Version | CascadeComparison | None
+    error: JobFailure | None
     created_at: datetime
     updated_at: datetime
 
@@ -107,7 +107,7 @@ def cancel(service: Service, job_id: str) -> Job:
         return Job.model_validate(jobs.cancel(tx, job_id))
 
 
-async def result(service: Service, job: Job) -> Version | Comparison:
+async def result(service: Service, job: Job) -> Version | CascadeComparison:
     """Wait for a job, whichever process runs it, and raise its error if it has one."""
     pause = 0.005
     while job.state in jobs.OPEN_STATES:

@@ -80,7 +80,7 @@ class Registry:
         )
         # Probabilities and sort orders are derived from the soft outputs, and kept with them.
         self._rows: _Cache[str, TuningRows] = _Cache(
-            cache_bytes // 4, lambda rows: 4 * sum(soft.nbytes for soft in rows.soft)
+            cache_bytes // 4, lambda rows: 6 * sum(soft.nbytes for soft in rows.soft)
         )
         self._syncing = threading.Lock()
         self._broken: dict[tuple[str, str], str] = {}

@@ -14,7 +14,7 @@ from sortline.tuning.rows import TuningRows
 from sortline.tuning.tune import first
 from sortline.workflows.child import Progress
 from sortline.workflows.setting import Setting
-from sortline.workflows.views import Origin, PointFacts, TrainingRequest, VersionFacts
+from sortline.workflows.views import PointFacts, TrainingRequest, VersionFacts, VersionOrigin
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def train_version(
         onnx=onnx,
         progress=progress,
     )
-    origin = Origin(dataset_digest=digest_of(datasets[request.dataset]))
+    origin = VersionOrigin(dataset_digest=digest_of(datasets[request.dataset]))
     return _with_first_point(trained.model, trained.rows, request, origin)
 
 
@@ -55,7 +55,7 @@ def refresh_version(
     model: bytes,
     dataset: bytes,
     trained_on: bytes | None,
-    origin: Origin,
+    origin: VersionOrigin,
     progress: Progress,
 ) -> NewVersion:
     from sortline.training.refresh import refresh
@@ -73,7 +73,7 @@ def compare_cascades(spec: ComparisonSpec, dataset: bytes, progress: Progress) -
 
 
 def _with_first_point(
-    model: Model, rows: TuningRows, request: TrainingRequest, origin: Origin
+    model: Model, rows: TuningRows, request: TrainingRequest, origin: VersionOrigin
 ) -> NewVersion:
     error = request.cascade.validation_error if request.cascade else None
     tuned = first(rows, validation_error=error, seed=request.seed)

@@ -42,7 +42,7 @@ class OnnxFile(Upload):
     bytes: int
 
 
-class Sample(Answer):
+class DatasetSample(Answer):
     columns: list[str]
     rows: list[list[float]]
     labels: list[str]
@@ -98,13 +98,13 @@ def load_dataset(service: Service, name: str) -> Dataset:
         return unpack(DATASETS.data(tx, name), Dataset)
 
 
-def sample(service: Service, name: str, limit: int) -> Sample:
+def sample(service: Service, name: str, limit: int) -> DatasetSample:
     """Rows spread evenly through the data set, so that one sorted by class shows every class."""
     with service.heavy_work():
         dataset = load_dataset(service, name)
         part = dataset.take(np.linspace(0, len(dataset) - 1, min(limit, len(dataset)), dtype=int))
         labels = [part.classes[label] for label in part.labels]
-        return Sample(columns=list(part.features), rows=part.values.tolist(), labels=labels)
+        return DatasetSample(columns=list(part.features), rows=part.values.tolist(), labels=labels)
 
 
 def measure_complexity(service: Service, name: str) -> Complexity:

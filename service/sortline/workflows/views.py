@@ -55,7 +55,7 @@ class NodeView(Answer):
     """What the node charges for each row that it scores."""
 
 
-class Origin(Answer):
+class VersionOrigin(Answer):
     dataset_digest: str
     """The `digest` of the data set that the scorers were fitted on."""
     refreshed_from: int | None = None
@@ -75,10 +75,10 @@ class VersionFacts(Answer):
     """Whether the fitted nodes saw the tuning rows. With `reused`, nothing can be certified."""
     specification: dict[str, Any]
     """The request that trained it."""
-    origin: Origin
+    origin: VersionOrigin
 
     @classmethod
-    def of(cls, rows: TuningRows, request: TrainingRequest, origin: Origin) -> Self:
+    def of(cls, rows: TuningRows, request: TrainingRequest, origin: VersionOrigin) -> Self:
         tree = rows.tree
         counts = np.bincount(rows.labels, minlength=len(tree.classes)).tolist()
         return cls(

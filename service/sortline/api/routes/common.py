@@ -26,12 +26,17 @@ async def _content(request: Request) -> bytes:
     return await request.body()
 
 
+def in_path(example: object) -> Any:
+    return Path(openapi_examples={"demo": {"value": example}})
+
+
 Running = Annotated[Service, Depends(_service)]
 Actor = Annotated[str, Depends(_actor)]
 Content = Annotated[bytes, Depends(_content)]
-PathName = Annotated[Name, Path(examples=["fruit"])]
-PathVersion = Annotated[VersionNumber, Path(examples=[1])]
-PathId = Annotated[Name, Path(examples=["3f9a1c07b2e4"])]
+PathName = Annotated[Name, in_path("fruit")]
+PathVersion = Annotated[VersionNumber, in_path(1)]
+JobId = Annotated[Name, in_path("3f9a1c07b2e4")]
+PointId = Annotated[Name, in_path("active")]
 
 
 class PageQuery(schema.Request):

@@ -21,7 +21,7 @@ from sortline.tables.costs import read_costs
 from sortline.tables.options import FileOptions, ReadOptions
 from sortline.training.complexity import Complexity
 from sortline.workflows import uploads
-from sortline.workflows.uploads import DatasetInfo, OnnxFile, Sample
+from sortline.workflows.uploads import DatasetInfo, DatasetSample, OnnxFile
 from sortline.workflows.views import TrainingRequest
 
 router = new_router("/v1", "files")
@@ -81,7 +81,7 @@ def delete_dataset(service: Running, name: PathName, query: Force) -> None:
 @router.get("/datasets/{name}/rows", responses=COMPUTES)
 def sample_dataset(
     service: Running, name: PathName, query: Annotated[SampleQuery, Query()]
-) -> Sample:
+) -> DatasetSample:
     """Some rows, spread evenly through the data set."""
     return uploads.sample(service, name, query.limit)
 

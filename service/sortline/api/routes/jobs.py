@@ -8,8 +8,8 @@ from fastapi import Response
 from sortline.api.routes.common import (
     CHANGES,
     Actor,
+    JobId,
     Page,
-    PathId,
     PathName,
     PathVersion,
     Running,
@@ -17,7 +17,7 @@ from sortline.api.routes.common import (
     example,
     new_router,
 )
-from sortline.training.compare_spec import Comparison, ComparisonSpec
+from sortline.training.compare_spec import CascadeComparison, ComparisonSpec
 from sortline.training.demo import FRUIT_SPEC
 from sortline.workflows import jobs
 from sortline.workflows.jobs import Job, RefreshRequest
@@ -78,7 +78,7 @@ async def refresh_version(
     return await _answer(service, job, wait=query.wait)
 
 
-@router.post("/datasets/{name}/cascade-comparisons", **_queues(Comparison))
+@router.post("/datasets/{name}/cascade-comparisons", **_queues(CascadeComparison))
 async def compare_cascades(
     service: Running,
     name: PathName,
@@ -105,12 +105,12 @@ def list_jobs(service: Running, page: Page) -> list[Job]:
 
 
 @router.get("/jobs/{id}")
-def get_job(service: Running, id: PathId) -> Job:
+def get_job(service: Running, id: JobId) -> Job:
     """A job's state and progress, and in the end its result or error."""
     return jobs.get(service, id)
 
 
 @router.post("/jobs/{id}/cancel", responses=CHANGES)
-def cancel_job(service: Running, id: PathId) -> Job:
+def cancel_job(service: Running, id: JobId) -> Job:
     """Stop a job that is queued or running. It stores nothing."""
     return jobs.cancel(service, id)

@@ -3,7 +3,7 @@
 import asyncio
 from typing import Annotated
 
-from fastapi import Path, Query, Response
+from fastapi import Query, Response
 
 from sortline.api.routes.common import (
     BINARY,
@@ -16,6 +16,7 @@ from sortline.api.routes.common import (
     PathVersion,
     Running,
     file_body,
+    in_path,
     new_router,
 )
 from sortline.workflows import analysis, archive, models, usage
@@ -68,7 +69,7 @@ def get_roc(
     service: Running,
     name: PathName,
     version: PathVersion,
-    node: Annotated[str, Path(examples=["shape"])],
+    node: Annotated[str, in_path("shape")],
     query: Annotated[RocQuery, Query()],
 ) -> NodeRoc:
     """A node's ROC on the tuning rows."""

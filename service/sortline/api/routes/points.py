@@ -10,8 +10,8 @@ from sortline.api.routes.common import (
     Actor,
     Page,
     PageQuery,
-    PathId,
     PathName,
+    PointId,
     Running,
     example,
     new_router,
@@ -23,9 +23,9 @@ from sortline.workflows.activation import Activation, ActivationRequest
 from sortline.workflows.analysis import (
     EvaluationRequest,
     FeedMixRequest,
-    PairComparison,
-    PairRequest,
-    Preview,
+    PointComparison,
+    PointComparisonRequest,
+    PointPreview,
     PreviewRequest,
     TradeOff,
     TradeOffRequest,
@@ -62,13 +62,13 @@ def list_operating_points(
 
 
 @router.get("/operating-points/{id}")
-def get_operating_point(service: Running, name: PathName, id: PathId) -> OperatingPoint:
+def get_operating_point(service: Running, name: PathName, id: PointId) -> OperatingPoint:
     """A point, with its request and its reports."""
     return points.get(service, name, id)
 
 
 @router.delete("/operating-points/{id}", status_code=204, responses=CHANGES)
-def delete_operating_point(service: Running, name: PathName, id: PathId) -> None:
+def delete_operating_point(service: Running, name: PathName, id: PointId) -> None:
     """Delete a point, unless it is serving."""
     points.delete(service, name, id)
 
@@ -101,7 +101,7 @@ def preview_operating_point(
     service: Running,
     name: PathName,
     request: Annotated[PreviewRequest, example(costs=_COSTS, rows=[[100, 55]])],
-) -> Preview:
+) -> PointPreview:
     """Tune without storing, and see the result beside the active point."""
     return analysis.preview(service, name, request)
 
@@ -130,8 +130,8 @@ def evaluate_point(
 def compare_points(
     service: Running,
     name: PathName,
-    request: Annotated[PairRequest, example(operating_point="active", dataset="fruit")],
-) -> PairComparison:
+    request: Annotated[PointComparisonRequest, example(operating_point="active", dataset="fruit")],
+) -> PointComparison:
     """Two points on the same rows, under the first one's costs."""
     return analysis.compare(service, name, request)
 

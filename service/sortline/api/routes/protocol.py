@@ -4,11 +4,11 @@ import asyncio
 from importlib.metadata import version as package_version
 from typing import Annotated
 
-from fastapi import Depends, Path
+from fastapi import Depends
 
 from sortline.api.front import require_version
 from sortline.api.inference import INPUT, OUTPUTS, OUTPUTS_WITH_LANES
-from sortline.api.routes.common import PathName, Running, new_router
+from sortline.api.routes.common import PathName, Running, in_path, new_router
 from sortline.schema import Answer
 from sortline.workflows.serving import Serving
 
@@ -54,7 +54,7 @@ async def _active(service: Running, name: PathName) -> Serving:
 
 
 Active = Annotated[Serving, Depends(_active)]
-ProtocolVersion = Annotated[str, Path(examples=["1"])]
+ProtocolVersion = Annotated[str, in_path("1")]
 
 
 @router.get("/health/live")
