@@ -23,7 +23,7 @@ from sortline.tables.read import read_dataset
 from sortline.training.spec import ModelSpec
 from sortline.training.train import train
 from sortline.tuning.calibrate import calibrated
-from sortline.tuning.constraints import Trial, constraints
+from sortline.tuning.constraints import Tentative, Trial, constraints
 from sortline.tuning.goal import resolve
 from sortline.tuning.report import report
 from sortline.tuning.request import TuningRequest
@@ -145,7 +145,9 @@ def best_recognition(error):
 
 
 def simulate(name, case, draws):
-    request = TuningRequest.model_validate(case.request | {"time_limit": 60})
+    # Refusals are only counted, so they need not search for a bound that would be granted.
+    limits = [Tentative.model_validate(each) for each in case.request["limits"]]
+    request = TuningRequest.model_validate(case.request | {"time_limit": 60, "limits": limits})
     truth = case.draw(TRUTH_ROWS, np.random.default_rng(0))
     if case.draw is two_classes:
         truth = two_class_truth(truth.tree)

@@ -11,6 +11,7 @@ from sortline.arrays import Ints
 from sortline.routing.points import Point
 from sortline.routing.stack import Stack
 from sortline.tuning.choice import Choice, by_prices, by_routes, evident
+from sortline.tuning.clock import Clock
 from sortline.tuning.constraints import Constraint
 from sortline.tuning.evidence import Evidence
 from sortline.tuning.frontier import Frontier, search
@@ -19,9 +20,8 @@ from sortline.tuning.objective import Objective
 from sortline.tuning.path import Step, flattery, walk
 from sortline.tuning.request import Method
 from sortline.tuning.rows import TuningRows
-from sortline.tuning.search import Budget
 from sortline.tuning.split import checkable_stack, positions, route_folds, route_unseen, stack_of
-from sortline.tuning.stacking import stack_seconds
+from sortline.tuning.stacking import may_stack, stack_seconds
 from sortline.tuning.stand_ins import stand_ins
 from sortline.tuning.switches import has_gate
 
@@ -58,7 +58,7 @@ class Certifier:
     limits: Sequence[Constraint]
     reweigh: bool
     confidence: float
-    budget: Budget
+    budget: Clock
     seconds: float
     """What the budget had at the start, so that no choice depends on how the work went."""
     seed: int
@@ -90,19 +90,17 @@ class Certifier:
     @cached_property
     def stack(self) -> Stack | None:
         """The stack for expected-cost points, if the rows give one and there is time to use it."""
-        return checkable_stack(self.rows) if self._has_time_to_stack else None
+        fitting, routing = stack_seconds(self.rows)
+        if _STACK_FITS * fitting + _STACK_ROUTES * routing <= self.seconds:
+            return checkable_stack(self.rows)
+        if may_stack(self.rows):
+            self.budget.cuts.add("stack")
+        return None
 
     def explained(self, choice: Choice) -> Choice:
-        """The choice, with a word on a stack that there was no time for."""
-        if choice.method != "expected_cost" or self._has_time_to_stack:
-            return choice
-        hint = "A longer time_limit would leave room for a stack, which can lower the loss."
-        return Choice(choice.method, f"{choice.reason} {hint}")
-
-    @property
-    def _has_time_to_stack(self) -> bool:
-        fitting, routing = stack_seconds(self.rows)
-        return _STACK_FITS * fitting + _STACK_ROUTES * routing <= self.seconds
+        """The choice, with a word on whatever there was no time for."""
+        hints = [_HINTS[cut] for cut in sorted(self.budget.cuts)]
+        return Choice(choice.method, " ".join([choice.reason, *hints]))
 
     @cached_property
     def _evidence(self) -> Evidence:
@@ -183,6 +181,10 @@ class Certifier:
         return Tested(choice, step, evidence, held_out, evidence.doubts(self.limits))
 
 
+_HINTS = {
+    "search": "The time_limit cut the search short. A longer one may lose less within the limits.",
+    "stack": "A longer time_limit would leave room for a stack, which can lower the loss.",
+}
 _CALIBRATED = "the nodes' calibration, which shapes the point, was fitted to the same rows"
 _AIMED_AGAIN = "the search took a second aim by these rows, at a higher confidence for each limit"
 _STACKED = "the point's stack was checked by cross-validation"

@@ -18,6 +18,11 @@ from sortline.tuning.request import Limit
 from sortline.tuning.rows import TuningRows
 
 
+class Tentative(Limit):
+    """A limit that is only being tried. Its refusal spends no time on a bound that is granted:
+    `best_reachable` is just the best value that the search met on the tuning rows, if any."""
+
+
 @dataclass(frozen=True, eq=False)
 class Trial:
     """A point, and all that limits ask about its routes on some rows."""
@@ -101,7 +106,7 @@ class Constraint:
     def charges(self) -> tuple[Floats, float]:
         """A row's harm beyond what is allowed: a part for its cell and one for each unit of TVF."""
         if self.rate is not None:
-            return self.harmful - self.allowed * self.counted, 0.0
+            return (self.harmful - self.allowed * self.counted).astype(np.float64), 0.0
         at_zero = float(self.harm(np.array(0.0))) - self.allowed
         return at_zero * self.counted, (1 if self.is_upper else -1) / self.span
 

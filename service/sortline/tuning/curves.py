@@ -13,12 +13,14 @@ from pydantic import Field, model_validator
 
 from sortline.errors import UnmetLimit
 from sortline.schema import Answer, Label
+from sortline.tuning.constraints import Tentative
 from sortline.tuning.estimate import Estimate
 from sortline.tuning.goal import resolve
 from sortline.tuning.methods import Search
 from sortline.tuning.report import Feed
 from sortline.tuning.request import MOST_LIMITS, Limit, Measure, TuningRequest
 from sortline.tuning.rows import TuningRows
+from sortline.tuning.search import Budget
 from sortline.tuning.tune import tune
 
 Kind = Literal["purity_yield", "error_reject", "loss_tvf"]
@@ -29,10 +31,13 @@ _AXES: dict[Kind, tuple[Measure, Measure | Literal["loss"]]] = {
     "loss_tvf": ("tvf", "loss"),
 }
 _TRIES_A_POINT = 2
+_TIME_LIMITS = 10
+_LATE = f"The curve stopped at {_TIME_LIMITS} times time_limit. Raise that for more points."
 
 
 class CurveRequest(TuningRequest):
-    """A tuning request, and the trade-off to show around it. `time_limit` is for each point."""
+    """A tuning request, and the trade-off to show around it. Each point has `time_limit`, and the
+    whole curve ten times that."""
 
     kind: Kind
     of: Label | None = None
@@ -76,6 +81,8 @@ class Curve(Answer):
     confidence: float | None
     """That at which each point's limits are certified, the curve's own limit included."""
     points: list[CurvePoint]
+    notes: list[str]
+    """Says so if time ran out before the curve was complete."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +91,8 @@ class _Stop:
 
     level: float
     point: CurvePoint | None
+    instead: float | None = None
+    """The best level that the refusal knows of."""
 
 
 def curve(rows: TuningRows, request: CurveRequest, *, seed: int = 0) -> Curve:
@@ -93,12 +102,12 @@ def curve(rows: TuningRows, request: CurveRequest, *, seed: int = 0) -> Curve:
     for _ in range(_TRIES_A_POINT * request.points):
         points = sweep.undominated()
         gaps = [
-            (_width(near, far, points), measure, at)
+            (_width(near, far, points, abs(arm[-1].level - arm[0].level)), measure, at)
             for measure, arm in arms.items()
             for at, (near, far) in enumerate(pairwise(arm))
         ]
         width, measure, at = max(gaps, default=(0.0, x, 0))
-        if len(points) >= request.points or width <= 0:
+        if len(points) >= request.points or width <= 0 or sweep.late:
             break
         near, far = arms[measure][at : at + 2]
         arms[measure].insert(at + 1, sweep.stop(measure, (near.level + far.level) / 2))
@@ -113,6 +122,7 @@ def curve(rows: TuningRows, request: CurveRequest, *, seed: int = 0) -> Curve:
         measured_on="tuning_rows",
         confidence=sweep.base.confidence,
         points=[points[at] for at in kept],
+        notes=[_LATE] if sweep.late else [],
     )
 
 
@@ -121,6 +131,9 @@ class _Sweep:
 
     def __init__(self, rows: TuningRows, request: CurveRequest, seed: int) -> None:
         self.rows, self.request, self.seed = rows, request, seed
+        # The last point to start still has its whole time_limit, so that its request repeats it.
+        self._starts = Budget.of_seconds((_TIME_LIMITS - 1) * request.time_limit)
+        self.late = False
         self.base = _base(rows, request)
         self.points: list[CurvePoint] = []
         # A limit that binds nothing puts the middle point, too, beyond the reach of whichever
@@ -140,18 +153,19 @@ class _Sweep:
         stops = [_Stop(start, self.middle)]
         if start == ideal:
             return stops
-        try:
-            return [*stops, _Stop(ideal, self._point(self._with(self._limit(measure, ideal))))]
-        except UnmetLimit as refusal:
-            own = refusal.limit == self._limit(measure, ideal).model_dump(exclude_none=True)
-            best = refusal.best_reachable if own else None
-        return [*stops, _Stop(ideal, None) if best is None else self.stop(measure, best)]
+        end = self.stop(measure, ideal)
+        return [*stops, end if end.instead is None else self.stop(measure, end.instead)]
 
     def stop(self, measure: Measure, level: float) -> _Stop:
-        try:
-            return _Stop(level, self._point(self._with(self._limit(measure, level))))
-        except UnmetLimit:
+        self.late = not self._starts.seconds_left
+        if self.late:
             return _Stop(level, None)
+        limit = self._limit(measure, level, Tentative)
+        try:
+            return _Stop(level, self._point(self._with(limit)))
+        except UnmetLimit as refusal:
+            own = refusal.limit == limit.model_dump(exclude_none=True)
+            return _Stop(level, None, refusal.best_reachable if own else None)
 
     def undominated(self) -> list[CurvePoint]:
         sign = -1 if self.request.kind == "purity_yield" else 1
@@ -168,9 +182,9 @@ class _Sweep:
             return sum(charges), charges[0]
         return (0.0, 1.0) if self.request.kind == "purity_yield" else (1.0, 0.0)
 
-    def _limit(self, measure: Measure, level: float) -> Limit:
+    def _limit(self, measure: Measure, level: float, kind: type[Limit] = Limit) -> Limit:
         fields = {"of": self.request.of, "min": level} if self.request.of else {"max": level}
-        return Limit.model_validate({"measure": measure, **fields})
+        return kind.model_validate({"measure": measure, **fields})
 
     def _with(self, limit: Limit) -> TuningRequest:
         return self.base.model_copy(update={"limits": [*(self.base.limits or ()), limit]})
@@ -218,12 +232,16 @@ def _base(rows: TuningRows, request: CurveRequest) -> TuningRequest:
     return TuningRequest.model_validate(fields)
 
 
-def _width(near: _Stop, far: _Stop, points: list[CurvePoint]) -> float:
-    """The distance between two stops, as a share of the curve's extent."""
+def _width(near: _Stop, far: _Stop, points: list[CurvePoint], arm: float) -> float:
+    """The distance between two stops, as a share of the curve's extent.
+
+    An arm, whose levels span `arm`, may cross the whole chart before it is refused. So the gap
+    before a refusal counts as its share of those levels, in both measures.
+    """
     if near.point is None or near.level == far.level:
         return 0.0
     if far.point is None:
-        return abs(far.level - near.level) / max(abs(far.level), abs(near.level))
+        return 2 * abs(far.level - near.level) / arm
     places = np.array([[each.x, each.y] for each in (near.point, far.point, *points)])
     extent = np.ptp(places, axis=0)
     return float(np.hypot(*((places[0] - places[1]) / np.where(extent > 0, extent, 1.0))))

@@ -60,7 +60,7 @@ class Evidence:
 
     def flawless(self, constraint: Constraint) -> Sample:
         """The most that the rows could show: every one that can counts, and none does harm."""
-        kinds = constraint.harmless.any(axis=1)[self.rows.labels].astype(np.int64)
+        kinds = np.take(constraint.harmless.any(axis=1), self.rows.labels).astype(np.int64)
         return self._pooled(constraint, np.zeros(1), kinds)
 
     def harms_allowed(self, constraint: Constraint) -> float:
@@ -97,7 +97,7 @@ class Evidence:
 
     def _is_even(self, constraint: Constraint) -> bool:
         """Whether all the rows that can count weigh the same, those of no weight aside."""
-        weights = self.weights[constraint.counted.any(axis=1)[self.rows.labels]]
+        weights = self.weights[np.take(constraint.counted.any(axis=1), self.rows.labels)]
         return bool(np.allclose(weights[weights > 0], weights.max(initial=0), rtol=1e-9, atol=0))
 
     def _reach(self, constraint: Constraint) -> tuple[float, float]:

@@ -15,13 +15,13 @@ from sortline.arrays import Floats
 from sortline.routing.points import Point
 from sortline.routing.stack import Stack
 from sortline.tuning.blend import blend
+from sortline.tuning.clock import Clock
 from sortline.tuning.constraints import Constraint, Trial
 from sortline.tuning.evidence import Evidence
 from sortline.tuning.expected_cost import expected_cost
 from sortline.tuning.methods import Search, fit
 from sortline.tuning.objective import Objective
 from sortline.tuning.rows import TuningRows
-from sortline.tuning.search import Budget
 from sortline.tuning.simplex import Mixture, cheapest_mixture
 
 _PENALTY = 10.0
@@ -50,7 +50,7 @@ class Frontier:
         rows: TuningRows,
         evidence: Evidence,
         constraints: Sequence[Constraint],
-        budget: Budget,
+        budget: Clock,
         *,
         seed: int,
         stack: Stack | None = None,
@@ -81,14 +81,15 @@ class Frontier:
 
     def excesses(self, trial: Trial) -> Floats:
         """How many standard errors the trial lies beyond each limit."""
-        return np.array([each.excess(trial) for each in self.constraints]) / self._errors
+        excesses: Floats = np.array([each.excess(trial) for each in self.constraints])
+        return excesses / self._errors
 
     def at(self, margins: Floats | float) -> Point:
         """The cheapest point with these margins, or else the one that falls least short of them."""
         mixture = self._mix(margins)
         for _ in range(_SEARCHES_A_LIMIT * len(self.constraints)):
             patient = len(self.trials) < _FEWEST_SEARCHES
-            if not mixture.prices.any() or not (patient or self.budget.seconds_left):
+            if not mixture.prices.any() or (not patient and self.budget.stops()):
                 break
             # Prices rise by steps. After a leap, a descent stops at sending a lane nothing.
             steepest = float((mixture.prices / self._errors).max())
@@ -134,7 +135,9 @@ class Frontier:
 
     def _aim(self, constraints: Sequence[Constraint]) -> None:
         self.constraints = constraints
-        self._errors = np.array([self.evidence.standard_error(each) for each in constraints])
+        self._errors: Floats = np.array(
+            [self.evidence.standard_error(each) for each in constraints]
+        )
         self._excesses: list[Floats] = []
 
     def _at_any_price(self, charges: list[tuple[Floats, float]]) -> Point:
@@ -161,7 +164,7 @@ class Frontier:
     def _search(self, objective: Objective, *, patient: bool) -> Trial:
         known = sorted(self.trials, key=lambda trial: trial.loss_under(objective))
         deadline = np.inf if patient else self.budget.deadline
-        budget = Budget(deadline, self.budget.work * _SHARE_OF_WORK)
+        budget = Clock(deadline, self.budget.work * _SHARE_OF_WORK, self.budget.cuts)
         starts, price = [trial.point for trial in known[:1]], objective.tvf_price
         marks_up = bool(known and price) and self.method == "expected_cost"
         plain = msgspec.structs.replace(objective, tvf_price=0.0) if marks_up else objective
@@ -181,13 +184,19 @@ def search(
     method: Search,
     rows: TuningRows,
     objective: Objective,
-    budget: Budget,
+    budget: Clock,
     *,
     seed: int,
     stack: Stack | None = None,
     starts: Sequence[Point] = (),
 ) -> Point:
     """A method's point, found quickly. An expected-cost point gets this stack and no other."""
+    point: Point
     if method == "expected_cost":
-        return expected_cost(rows, objective, stack, budget=budget)
-    return fit(method, rows, objective, budget=budget, starts=starts, seed=seed, prove=False).point
+        point = expected_cost(rows, objective, stack, budget=budget)
+    else:
+        found = fit(method, rows, objective, budget=budget, starts=starts, seed=seed, prove=False)
+        point = found.point
+    if not budget.seconds_left:
+        budget.cuts.add("search")
+    return point

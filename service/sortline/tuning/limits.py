@@ -1,24 +1,33 @@
 """The cheapest operating point that keeps to a request's limits."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import cast
 
 import numpy as np
 
 from sortline.arrays import Ints
-from sortline.errors import UnmetLimit
 from sortline.routing.points import Point
 from sortline.tuning.certify import Certifier, Tested
 from sortline.tuning.choice import Choice
-from sortline.tuning.constraints import Constraint, constraints
+from sortline.tuning.clock import Clock
+from sortline.tuning.constraints import Constraint, Tentative, Trial, constraints
 from sortline.tuning.evidence import Evidence, keeps_mix
 from sortline.tuning.frontier import Frontier
 from sortline.tuning.goal import Goal
 from sortline.tuning.guarantee import CheckedLimit, Guarantee
 from sortline.tuning.methods import Search
+from sortline.tuning.nearest import Nearest, nearest
 from sortline.tuning.objective import Objective
 from sortline.tuning.on_rows import OnRows
-from sortline.tuning.refusal import require_rows, uncertified, unreachable
+from sortline.tuning.refusal import (
+    Refusal,
+    require_rows,
+    uncertified,
+    unreachable,
+    with_rows_needed,
+)
 from sortline.tuning.request import Method
 from sortline.tuning.rows import TuningRows
 from sortline.tuning.search import Budget, Found
@@ -27,6 +36,8 @@ from sortline.tuning.split import sampled
 _MOST_ROWS = 30_000
 _AMPLE_HARMS = 400
 """With room for this many harmful rows, a limit's margin is under a tenth of it."""
+_REFUSAL_BUDGETS = 3
+"""How many times its budget a refusal may spend on a better `best_reachable`."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +48,10 @@ class Limited:
     guarantee: Guarantee
     held_out: Ints | None
     """The rows that the limits were certified on, if the point has learnt none of their labels."""
+
+
+_Attempt = Limited | Callable[[], Limited | Refusal]
+"""A point, or else the slower look into why there is none, which may yet find one."""
 
 
 def meet_limits(
@@ -55,8 +70,44 @@ def meet_limits(
     label. So the same request gives the same point, whichever point is active.
     """
     seconds = budget.seconds_left
-    objective, limits = goal.objective, constraints(goal, rows)
-    require_rows(limits, rows, objective, certify=confidence is not None)
+    limits, certified = constraints(goal, rows), confidence is not None
+    require_rows(limits, rows, goal.objective, certify=certified)
+
+    def attempt(some: Sequence[Constraint]) -> _Attempt:
+        clock = Clock(Budget.of_seconds(seconds).deadline, budget.work)
+        return _attempt(
+            rows, goal.objective, some, method, confidence, clock, seconds, starts, seed
+        )
+
+    result = attempt(limits)
+    outcome = result if isinstance(result, Limited) else result()
+    if isinstance(outcome, Limited):
+        return outcome
+    likely = None if certified else outcome.on_rows
+    if any(isinstance(each, Tentative) for each in goal.limits):
+        raise outcome.error(None if likely is None else Nearest(likely, False), certified=certified)
+    best = nearest(
+        outcome.blamed,
+        limits,
+        lambda some: isinstance(attempt(some), Limited),
+        floor=outcome.floor,
+        likely=likely,
+        budget=Budget.of_seconds(_REFUSAL_BUDGETS * seconds),
+    )
+    raise outcome.error(best, certified=certified)
+
+
+def _attempt(
+    rows: TuningRows,
+    objective: Objective,
+    limits: Sequence[Constraint],
+    method: Method,
+    confidence: float | None,
+    budget: Clock,
+    seconds: float,
+    starts: Sequence[Point],
+    seed: int,
+) -> _Attempt:
     some, indices = sampled(rows, _rows_enough(rows, objective, limits))
     reweigh = not keeps_mix(rows, objective)
     certifier = Certifier(
@@ -66,7 +117,7 @@ def meet_limits(
         return _on_rows(rows, certifier, method, starts)
     tested = certifier.test(method)
     if not tested.step.passed:
-        raise _refusal(rows, certifier, tested)
+        return partial(_refusal, rows, certifier, tested)
     loss = objective.loss(some.labels, some.mass, some.route(tested.step.point))
     return Limited(
         Found(tested.step.point, loss),
@@ -95,17 +146,29 @@ def _search(rows: TuningRows, task: Certifier, method: Search) -> OnRows:
     return OnRows(frontier, rows)
 
 
-def _on_rows(rows: TuningRows, task: Certifier, method: Method, starts: Sequence[Point]) -> Limited:
+def _on_rows(
+    rows: TuningRows, task: Certifier, method: Method, starts: Sequence[Point]
+) -> _Attempt:
     choice = task.evident(method) or task.on_stand_ins(None)[0]
     search = _search(rows, task, choice.method)
     met = search.meet(task.budget, starts)
-    if met is None and method == "auto" and len(rows.tree.nodes) > 1:
+    if met is not None:
+        return _met(rows, task, choice, met)
+    if method == "auto" and len(rows.tree.nodes) > 1:
         other: Search = "thresholds" if choice.method == "expected_cost" else "expected_cost"
-        rival = _search(rows, task, other)
-        choice = Choice(other, f"No {choice.method} point was found that meets the limits.")
-        met = rival.meet(task.budget, starts)
-    if met is None:
-        raise unreachable(search)
+        if met := _search(rows, task, other).meet(task.budget, starts):
+            reason = f"No {choice.method} point was found that meets the limits."
+            return _met(rows, task, Choice(other, reason), met)
+
+    def look_closer() -> Limited | Refusal:
+        return unreachable(search) or _met(
+            rows, task, choice, cast(Trial, search.best(task.limits))
+        )
+
+    return look_closer
+
+
+def _met(rows: TuningRows, task: Certifier, choice: Choice, met: Trial) -> Limited:
     guarantee = Guarantee(
         claim="none",
         reason="With confidence null, the limits are checked only on the rows that set the point.",
@@ -116,21 +179,27 @@ def _on_rows(rows: TuningRows, task: Certifier, method: Method, starts: Sequence
     return Limited(Found(met.point, met.loss), *task.explained(choice), guarantee, None)
 
 
-def _refusal(rows: TuningRows, task: Certifier, tested: Tested) -> UnmetLimit:
+def _refusal(rows: TuningRows, task: Certifier, tested: Tested) -> Refusal:
     """Too few rows are one cause. A limit that the rows themselves break is another."""
-    samples, limits = tested.step.checked.samples, task.limits
+    samples, limits, refusal = tested.step.checked.samples, task.limits, None
     means = [1.0 if sample.mean is None else sample.mean for sample in samples]
-    if any(mean > each.allowed for mean, each in zip(means, limits, strict=True)):
+    broken = any(mean > each.allowed for mean, each in zip(means, limits, strict=True))
+    if broken and not any(isinstance(each.limit, Tentative) for each in limits):
         search = _search(rows, task, tested.choice.method)
-        if search.meet(task.budget) is None:
-            return unreachable(search)
-    worst = int(np.argmax(tested.step.checked.p_values))
-    flawless = tested.evidence.flawless(limits[worst])
-    return uncertified(
-        limits[worst],
-        samples[worst],
-        flawless,
-        confidence=task.confidence,
+        refusal = None if search.meet(task.budget) else unreachable(search)
+    if refusal is None:
+        worst = int(np.argmax(tested.step.checked.p_values))
+        refusal = uncertified(
+            limits[worst], samples[worst], confidence=task.confidence, rows=len(task.rows)
+        )
+    elif refusal.on_rows is not None:
+        refusal = replace(
+            refusal, cause=f"{refusal.cause} The best on those rows is {refusal.on_rows:.6g}."
+        )
+    return with_rows_needed(
+        refusal,
+        samples[refusal.blamed.position],
+        tested.evidence.flawless(refusal.blamed),
         risk=tested.step.risk,
         rows=len(task.rows),
     )

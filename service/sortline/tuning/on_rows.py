@@ -7,11 +7,11 @@ import numpy as np
 from sortline.routing.per_node import PerNodePoint
 from sortline.routing.points import Point
 from sortline.tuning.blend import blend
+from sortline.tuning.clock import Clock
 from sortline.tuning.constraints import Constraint, Trial
 from sortline.tuning.frontier import Frontier
 from sortline.tuning.polish import polish
 from sortline.tuning.rows import TuningRows
-from sortline.tuning.search import Budget
 
 _ROUNDS = 8
 _HALVINGS = 8
@@ -60,7 +60,7 @@ class OnRows:
                 self.judge(point)
         return missed
 
-    def meet(self, budget: Budget, starts: Sequence[Point] = ()) -> Trial | None:
+    def meet(self, budget: Clock, starts: Sequence[Point] = ()) -> Trial | None:
         """The cheapest point that can be found to meet the frontier's limits, or failing that
         the cheapest of the `starts` that are of its kind and do."""
         frontier = self.frontier
@@ -95,10 +95,10 @@ class OnRows:
         cheaper = [trial for trial in self.trials if met and trial.loss < met.loss]
         return min(cheaper, key=lambda trial: self.frontier.excesses(trial).max(), default=None)
 
-    def _halve(self, met: Point, missed: Point, budget: Budget) -> None:
+    def _halve(self, met: Point, missed: Point, budget: Clock) -> None:
         low, high = 0.0, 1.0
         for _ in range(_HALVINGS):
-            if not budget.seconds_left:
+            if budget.stops():
                 return
             share = (low + high) / 2
             trial = self.judge(blend([met, missed], [1 - share, share], self.frontier.rows))

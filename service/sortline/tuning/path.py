@@ -20,9 +20,9 @@ from scipy.special import log_ndtr, ndtri
 from sortline.arrays import Floats
 from sortline.routing.points import Point
 from sortline.tuning.blend import blend
+from sortline.tuning.clock import Clock
 from sortline.tuning.evidence import Checked
 from sortline.tuning.frontier import Frontier
-from sortline.tuning.search import Budget
 from sortline.tuning.split import route_unseen
 
 _SAFE_MARGINS = (0.0, 1.3, 3.0, 6.0, 16.0, 50.0)
@@ -52,7 +52,7 @@ class Step(NamedTuple):
         return self.checked.p_value <= self.risk
 
 
-def walk(frontier: Frontier, *, risk: float, budget: Budget, shifts: Floats | float = 0.0) -> Step:
+def walk(frontier: Frontier, *, risk: float, budget: Clock, shifts: Floats | float = 0.0) -> Step:
     """The last point that passes its check, or the likeliest one if none does.
 
     `shifts` are the standard errors by which the frontier is known to flatter each limit.
@@ -78,7 +78,7 @@ def flattery(frontier: Frontier, step: Step) -> Floats:
 
 
 def _follow(
-    frontier: Frontier, safe: list[Point], bold: Iterable[Point], risk: float, budget: Budget
+    frontier: Frontier, safe: list[Point], bold: Iterable[Point], risk: float, budget: Clock
 ) -> Step:
     evidence = frontier.evidence
 
@@ -105,6 +105,8 @@ def _follow(
         checks, ahead = budget.seconds_left / seconds, len(safe) - at
         most = _STEPS if ahead <= _FINE_ANCHORS else _STEPS // 2
         steps = int(max(1, min(most, checks / (max(ahead, 0) + 2))))
+        if steps < most:
+            budget.cuts.add("search")
         for step in map(check, _between(before, anchor, steps, frontier)):
             if step.passed:
                 passed.append((step, anchor))
@@ -124,7 +126,7 @@ def _safe_anchors(frontier: Frontier, needed: Floats | float) -> tuple[list[Poin
     """The corners of the lead-in, and those of the path up to its likely end."""
     # From the boldest to the safest, so that those that matter most are found if time runs out.
     points = [frontier.safely_at(needed + margin) for margin in _SAFE_MARGINS]
-    points += _safest(frontier, points[-1]) if frontier.budget.seconds_left else []
+    points += [] if frontier.budget.stops() else _safest(frontier, points[-1])
     points = list(dict.fromkeys(reversed(points)))
     spare = np.array([_foreseen(frontier, point) - needed for point in points])
     chances = log_ndtr(spare / _MISJUDGED).sum(axis=1)

@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from sortline.arrays import Floats
 from sortline.routing.per_node import ALL, NONE, NodePoint, PerNodePoint
 from sortline.tuning.blend import gate_of
+from sortline.tuning.clock import Clock
 from sortline.tuning.constraints import Constraint
 from sortline.tuning.cuts import held_threshold, node_cuts
 from sortline.tuning.objective import Objective
 from sortline.tuning.rows import TuningRows
-from sortline.tuning.search import Budget
 from sortline.tuning.switches import has_gate
 
 _NOISE = 1e-12
@@ -44,7 +44,7 @@ def polish(
     rows: TuningRows,
     objective: Objective,
     constraints: Sequence[Constraint],
-    budget: Budget,
+    budget: Clock,
 ) -> PerNodePoint:
     """Take the best move of any one threshold while that lowers the loss. The start may break the
     limits, and is returned as it is if no one move mends it."""
@@ -64,7 +64,7 @@ def polish(
     for _ in range(_MOST_MOVES):
         best = point
         for line in _lines(point, rows, may_reject=objective.may_reject):
-            if not budget.seconds_left:
+            if budget.stops():
                 return best
             cuts = node_cuts(rows, line.node)
             passing, failing = sums(line.at(point, ALL)), sums(line.at(point, NONE))

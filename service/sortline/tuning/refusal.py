@@ -2,18 +2,41 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sortline.errors import UnmetLimit, listing
 from sortline.tuning.bounds import Sample
 from sortline.tuning.constraints import Constraint
+from sortline.tuning.nearest import Nearest
 from sortline.tuning.objective import Objective
 from sortline.tuning.on_rows import OnRows
 from sortline.tuning.rows import TuningRows
 
 _HALVINGS = 6
 _UNCHECKED = 'set "confidence" to null to check only the tuning rows'
+
+
+@dataclass(frozen=True)
+class Refusal:
+    blamed: Constraint
+    cause: str
+    remedies: tuple[str, ...]
+    on_rows: float | None = None
+    """The best value on the tuning rows, if the limit is not met even there."""
+    floor: float = 0.0
+    """No less harm than this can be granted."""
+    rows_needed: int | None = None
+
+    def error(self, nearest: Nearest | None, *, certified: bool) -> UnmetLimit:
+        cause = self.cause
+        if nearest is not None:
+            subject = "Without the other limits, the" if nearest.alone else "The"
+            verb = "that can be certified" if certified else "reachable"
+            cause += f" {subject} best {verb} is {nearest.bound:.12g}."
+        best = None if nearest is None else nearest.bound
+        return _unmet(self.blamed, f"{cause} {_either(self.remedies)}", best, self.rows_needed)
 
 
 def require_rows(
@@ -42,64 +65,66 @@ def require_rows(
         )
 
 
-def unreachable(search: OnRows) -> UnmetLimit:
-    """Blame the first limit that cannot be met along with those before it."""
+def unreachable(search: OnRows) -> Refusal | None:
+    """Blame the first limit that cannot be met along with those before it. `None` if, in looking
+    for the best value, the search has met them all."""
     constraints = search.frontier.constraints
-    count = 0
-    while count < len(constraints) - 1 and _reaches(search, constraints[: count + 1]):
-        count += 1
-    blamed, others = constraints[count], constraints[:count]
+    for count, blamed in enumerate(constraints):
+        others = constraints[:count]
+        if blamed is not constraints[-1] and _reaches(search, [*others, blamed]):
+            continue
+        best = _approach(search, blamed, others)
+        if search.best([*others, blamed]) is not None:
+            continue
+        company = " along with the limits before it" if others else ""
+        cause = f"cannot be met on the tuning rows{company}"
+        cause += ", where no point gives it a value." if best is None else "."
+        remedies = (f"loosen {'one of them' if others else 'it'}", *_remedies(search, blamed))
+        floor = 0.0 if best is None else float(blamed.harm(np.array(best)))
+        return Refusal(blamed, cause, remedies, best, floor)
+    return None
+
+
+def uncertified(blamed: Constraint, sample: Sample, *, confidence: float, rows: int) -> Refusal:
+    """`sample` is what the checking rows show at the safest point. `rows` counts the rows that
+    were searched too."""
+    cause = f"cannot be certified at {100 * confidence:g}% confidence with {rows} tuning rows."
+    if sample.mean is not None:
+        cause += f" The safest point measures {blamed.measure(sample.mean):.6g}."
+    remedies = (*["add tuning rows"] * (blamed.allowed > 0), "loosen the limit", _UNCHECKED)
+    return Refusal(blamed, cause, remedies)
+
+
+def with_rows_needed(
+    refusal: Refusal, sample: Sample, flawless: Sample, *, risk: float, rows: int
+) -> Refusal:
+    """Add how many rows it takes for a p-value of `risk`, where these are too few."""
+    allowed, needed, words = refusal.blamed.allowed, None, ""
+    least, likely = (each.growth_needed(allowed, 1 - risk) for each in (flawless, sample))
+    if least is None:
+        words = " No number of rows can show that something never happens." * (allowed == 0)
+    elif least > 1:
+        needed = max(math.ceil(rows * least), rows + 1)
+        words = f" Even if no row goes wrong, it takes {needed} rows to certify."
+    elif likely is not None and likely > 1:
+        needed = max(math.ceil(rows * likely), rows + 1)
+        words = f" It takes about {needed} rows like these."
+    floor = max(refusal.floor, flawless.upper_bound(1 - risk))
+    return replace(refusal, cause=refusal.cause + words, floor=floor, rows_needed=needed)
+
+
+def _approach(search: OnRows, blamed: Constraint, others: Sequence[Constraint]) -> float | None:
     best, wanted = _best_value(search, blamed, others), blamed.limit.bound
     for _ in range(_HALVINGS):
         middle = (wanted + (blamed.measure(1.0) if best is None else best)) / 2
         if not _reaches(search, [*others, blamed.moved_to(middle)]):
             wanted = middle
         best = _best_value(search, blamed, others)
-    company = " along with the limits before it" if others else ""
-    nearest = "No point gives it a value" if best is None else f"The best reachable is {best:.6g}"
-    remedies = [f"loosen {'one of them' if others else 'it'}", *_remedies(search, blamed)]
-    return _unmet(
-        blamed,
-        f"cannot be met on the tuning rows{company}. {nearest}. {_either(remedies)}",
-        best,
-    )
-
-
-def uncertified(
-    blamed: Constraint,
-    sample: Sample,
-    flawless: Sample,
-    *,
-    confidence: float,
-    risk: float,
-    rows: int,
-) -> UnmetLimit:
-    """`sample` is what the checking rows show at the safest point, whose p-value had to reach
-    `risk`. `rows` counts the rows that were searched too."""
-    least, likely = (each.growth_needed(blamed.allowed, 1 - risk) for each in (flawless, sample))
-    best = blamed.measure(sample.upper_bound(1 - risk))
-    cause = f"cannot be certified at {100 * confidence:g}% confidence with {rows} tuning rows."
-    if sample.mean is not None:
-        cause += (
-            f" The safest point measures {blamed.measure(sample.mean):.6g}, and the best that can"
-            f" be certified is {best:.6g}."
-        )
-    needed = None
-    if least is None:
-        cause += " No number of rows can show that something never happens."
-    elif least > 1:
-        needed = max(math.ceil(rows * least), rows + 1)
-        cause += f" Even if no row goes wrong, it takes {needed} rows."
-    elif likely is not None:
-        needed = max(math.ceil(rows * likely), rows + 1)
-        cause += f" It takes about {needed} rows like these."
-    remedies = [*["add tuning rows"] * (least is not None), "loosen the limit", _UNCHECKED]
-    best_reachable = None if sample.mean is None else best
-    return _unmet(blamed, f"{cause} {_either(remedies)}", best_reachable, needed)
+    return best
 
 
 def _reaches(search: OnRows, constraints: Sequence[Constraint]) -> bool:
-    if search.best(constraints) is None and search.frontier.budget.seconds_left:
+    if search.best(constraints) is None and not search.frontier.budget.stops():
         search.reach(constraints)
     return search.best(constraints) is not None
 
@@ -115,12 +140,12 @@ def _remedies(search: OnRows, blamed: Constraint) -> list[str]:
     helps = ("error", "reliability") if blamed.limit.measure != "reject" else ("reject",)
     if not search.frontier.objective.may_reject and blamed.limit.measure in helps:
         remedies.append("set reject_cost, so that unsure rows can be rejected")
-    if not search.frontier.budget.seconds_left:
+    if "search" in search.frontier.budget.cuts:
         remedies.append("raise time_limit, which ended the search")
     return remedies
 
 
-def _either(remedies: list[str]) -> str:
+def _either(remedies: Sequence[str]) -> str:
     sentence = ", or ".join(remedies)
     return f"{sentence[0].upper()}{sentence[1:]}."
 
