@@ -16,7 +16,10 @@ from sortline.dataset import Dataset
 from sortline.training.demo import FRUIT_SPEC, fruit
 from sortline.training.spec import ModelSpec
 from sortline.training.train import train
+from sortline.tuning.goal import resolve
 from sortline.tuning.request import TuningRequest
+from sortline.tuning.search import Budget
+from sortline.tuning.thresholds import best_thresholds
 from sortline.tuning.tune import tune
 from tests.api import lines
 from tests.servers import Server, eventually, ok
@@ -63,7 +66,7 @@ def _race(work, peer, problems, theirs, ours):
     for way, (_, target) in ours.items():
         assert np.all(np.array(losses[way]) <= np.array(losses["theirs"]) + 1e-9), way
         quick = found[way]["ms"]
-        show(f"{work}, {way}", f"{quick:.1f} ms", peer, f"{slow:.0f} ms", slow / quick, target)
+        show(f"{work}, {way}", f"{quick:.1f} ms", peer, f"{slow:.1f} ms", slow / quick, target)
 
 
 def _request(classes, costs):
@@ -110,7 +113,14 @@ def _two_classes():
         tuner = TunedThresholdClassifierCV(model, scoring=gain, cv="prefit", refit=False)
         return -tuner.fit(values, labels).best_score_
 
-    ours = {"in process": (partial(_in_process, rows), 5)}
+    def search_alone(costs):
+        goal = resolve(TuningRequest(**_request(rows.tree.classes, costs)), rows)
+        return best_thresholds(rows, goal.objective, budget=Budget()).loss
+
+    ours = {
+        "the search": (search_alone, 5),
+        "with its report and cross-validated estimate": (partial(_in_process, rows), "none"),
+    }
     _race(
         "two-class retune, 3,000 rows", "`TunedThresholdClassifierCV`", _matrices(2), theirs, ours
     )

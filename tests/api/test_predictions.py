@@ -96,6 +96,24 @@ def test_large_compressed_and_timed_batches_agree_with_small_ones(http):
     assert ok(http.post("/v1/models/fruit/predict", content=packed, headers=headers)) == whole
 
 
+@pytest.mark.parametrize("last", [[1], [1, 2, 3], [[1, 2], []], [1, True], [1, "2"], 3])
+def test_one_malformed_row_among_thousands_is_refused(http, path, last):
+    rows = [[0.123456, 0.654321]] * 2000
+    assert "rows" in problem(http.post(f"{path}/predict", json={"rows": [*rows, last]}))
+    tensor = {"name": "features", "shape": [2001, 2], "datatype": "FP64", "data": [*rows, last]}
+    assert http.post("/v2/models/signs/infer", json={"inputs": [tensor]}).status_code == 422
+
+
+def test_a_large_batch_reads_as_a_small_one_does(http, path):
+    rows = np.random.default_rng(0).normal(size=(2000, 3)) * 10.0 ** np.arange(-9, 10, 9)
+    served = predict(http, path, rows, columns=["t", "unused", "s"], explain=True)
+    assert [each["soft_outputs"]["top"] for each in served["explanations"]] == rows[:, 2:].tolist()
+    with_null = {"rows": [*rows[:, [2, 0]].tolist(), [None, 1]]}
+    assert ok(http.post(f"{path}/predict", json=with_null))["decisions"][:-1] == served["decisions"]
+    assert "rows.0" in problem(http.post(f"{path}/predict", json={"rows": rows.tolist()}))
+    assert "rows" in problem(http.post(f"{path}/predict", json={"rows": rows.ravel().tolist()}))
+
+
 def test_rows_past_the_deadline_are_null_and_free(http, path):
     served = predict(http, path, [[1, 1], [-1, 1]], deadline_ms=0)
     assert (served["decisions"], served["reasons"]) == ([None, None], ["deadline", "deadline"])

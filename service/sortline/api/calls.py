@@ -1,11 +1,12 @@
 """One prediction request, whichever protocol it came by."""
 
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from pydantic_core import from_json
 
 from sortline.api.access import Headers
+from sortline.api.cells import Place, split_off_numbers
 from sortline.api.validation import not_json
 from sortline.arrays import Floats
 from sortline.errors import InvalidInput, TooLarge, suggest
@@ -13,8 +14,8 @@ from sortline.routing.routes import Routes
 from sortline.workflows.serving import Serving
 
 Parsed = TypeVar("Parsed", bound=msgspec.Struct)
-# Client generators refuse an array without `items`.
-Cells = Annotated[list[Any], msgspec.Meta(extra_json_schema={"items": {}})]
+
+_LARGE_BYTES = 8192
 
 
 class Reply(NamedTuple):
@@ -25,14 +26,20 @@ class Reply(NamedTuple):
 class Call:
     """A protocol fills in the three steps. `read` sets `rows`, `point_id` and `deadline_ms`."""
 
-    __slots__ = ("body", "deadline_ms", "headers", "most_rows", "point_id", "rows")
+    __slots__ = ("body", "deadline_ms", "headers", "most_rows", "numbers", "point_id", "rows")
 
     rows: int
     point_id: str | None
     deadline_ms: float | None
+    numbers: Floats | None
 
     def __init__(self, body: bytes, headers: Headers, most_rows: int) -> None:
         self.body, self.headers, self.most_rows = body, headers, most_rows
+
+    @property
+    def text_size(self) -> int:
+        """The bytes that `read` has to parse."""
+        return len(self.body)
 
     def read(self) -> None:
         raise NotImplementedError
@@ -49,16 +56,25 @@ class Call:
         routes = serving.predict(self.values(serving), deadline)
         return self.reply(serving, routes), routes
 
+    def parse(self, text: bytes, kind: type[Parsed], place: Place) -> Parsed:
+        """The request. A large, plain array at `place` is left empty there, and is in `numbers`."""
+        # An empty row takes 3 bytes to send and 60 to hold, so rows are counted before that.
+        if len(text) > 4 * self.most_rows:
+            require_batch_within((text.count(b"[") + text.count(b"{")) // 2, self.most_rows)
+        split = split_off_numbers(text, place) if len(text) > _LARGE_BYTES else None
+        document, self.numbers = split or (_document(text), None)
+        return _request(document, kind)
 
-def parse(body: bytes, kind: type[Parsed], most_rows: int) -> Parsed:
-    # An empty row takes 3 bytes to send and 60 to hold, so rows are counted before they are built.
-    if len(body) > 4 * most_rows:
-        require_batch_within(_containers(body) // 2, most_rows)
+
+def _document(text: bytes) -> Any:
     try:
         # This parser reads NaN and Infinity, which many clients write and which fail one row alone.
-        document = from_json(body, cache_strings="keys")
+        return from_json(text, cache_strings="keys")
     except ValueError as error:
         raise not_json(error) from error
+
+
+def _request(document: Any, kind: type[Parsed]) -> Parsed:
     try:
         return msgspec.convert(document, kind)
     except msgspec.ValidationError as error:
@@ -66,11 +82,6 @@ def parse(body: bytes, kind: type[Parsed], most_rows: int) -> Parsed:
         unknown = [name for name in document if name not in known] if type(document) is dict else []
         remedy = suggest(unknown[0], known) if unknown else "See /docs for this route's fields."
         raise InvalidInput(f"{str(error)[:300]}. {remedy}") from error
-
-
-def _containers(body: bytes) -> int:
-    """At least the number of lists and objects in a JSON text."""
-    return body.count(b"[") + body.count(b"{")
 
 
 def require_batch_within(rows: int, most: int) -> None:

@@ -29,10 +29,11 @@ _PREDICTION = re.compile(
 )
 _UPLOAD = re.compile(r"/v1/(datasets/[^/]+|onnx-files/[^/]+|models/[^/]+/import)")
 
+# A parser keeps the GIL, so a thread helps only with a body that takes it several passes.
+_INLINE_BYTES = 2**20
 # More work than this would hold up other requests, and is worth the hop to a thread.
-_INLINE_BYTES = 64 * 1024
 _INLINE_SECONDS = 0.001
-_ROW_OVERHEAD_SECONDS = 1e-6
+_ROW_SECONDS, _BYTE_SECONDS = 1e-6, 1e-8
 
 
 class Front:
@@ -79,7 +80,7 @@ class Front:
         return await send({"type": "http.response.body", "body": reply.body})
 
     async def _predict(self, call: Call, name: str, version: str | None, arrival: float) -> Reply:
-        if small := len(call.body) <= _INLINE_BYTES:
+        if (size := call.text_size) <= _INLINE_BYTES:
             call.read()
         else:
             await asyncio.wrap_future(self._threads.submit(call.read))
@@ -88,7 +89,10 @@ class Front:
         )
         if version is not None:
             require_version(serving, version)
-        if small and call.rows * (serving.row_seconds + _ROW_OVERHEAD_SECONDS) <= _INLINE_SECONDS:
+        if (
+            size * _BYTE_SECONDS + call.rows * (serving.row_seconds + _ROW_SECONDS)
+            <= _INLINE_SECONDS
+        ):
             reply, routes = call.run(serving, arrival)
         else:
             reply, routes = await asyncio.wrap_future(

@@ -1,13 +1,13 @@
 """The Open Inference Protocol's `infer`, with its binary tensor extension."""
 
-from itertools import chain
 from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from sortline.api.calls import Call, Cells, Reply, parse, require_batch_within
+from sortline.api.calls import Call, Reply, require_batch_within
+from sortline.api.cells import Cells, matrix
 from sortline.arrays import Floats
 from sortline.errors import InvalidInput, listing, suggest
 from sortline.routing.routes import Routes
@@ -19,8 +19,6 @@ OUTPUTS_WITH_LANES = OUTPUTS | {"lane": "BYTES"}
 
 _HEADER_LENGTH = b"inference-header-content-length"
 _DTYPES: dict[str, np.dtype[Any]] = {"FP32": np.dtype("<f4"), "FP64": np.dtype("<f8")}
-_Flat = list[float | None]
-_Nested = list[list[float | None]]
 _Size = Annotated[int, Meta(ge=0)]
 
 
@@ -86,15 +84,19 @@ _DEFAULTS = InferenceParameters()
 class InferCall(Call):
     __slots__ = ("_binary", "_parameters", "_request")
 
-    def read(self) -> None:
+    @property
+    def text_size(self) -> int:
         length = self.headers.get(_HEADER_LENGTH)
         if length is None:
-            header, self._binary = self.body, memoryview(b"")
-        elif length.isdigit() and len(length) < 19 and (split := int(length)) <= len(self.body):
-            header, self._binary = self.body[:split], memoryview(self.body)[split:]
-        else:
-            raise InvalidInput("Inference-Header-Content-Length must be the length of the JSON.")
-        self._request = parse(header, InferenceRequest, self.most_rows)
+            return len(self.body)
+        if length.isdigit() and len(length) < 19 and int(length) <= len(self.body):
+            return int(length)
+        raise InvalidInput("Inference-Header-Content-Length must be the length of the JSON.")
+
+    def read(self) -> None:
+        size = self.text_size
+        self._binary = memoryview(self.body)[size:]
+        self._request = self.parse(self.body[:size], InferenceRequest, ("inputs", 0, "data"))
         self._parameters = parameters = self._request.parameters or _DEFAULTS
         self.point_id, self.deadline_ms = parameters.operating_point, parameters.deadline_ms
         tensor = self._request.inputs[0]
@@ -123,7 +125,7 @@ class InferCall(Call):
         if tensor.data is None:
             cells: Floats = np.frombuffer(self._binary, dtype).astype(np.float64)
         else:
-            cells = _numbers(tensor.data, self.rows, len(features))
+            cells = _from_json(tensor.data, self.numbers, self.rows, len(features))
         return cells.reshape(self.rows, len(features))
 
     def reply(self, serving: Serving, routes: Routes) -> Reply:
@@ -154,19 +156,15 @@ class InferCall(Call):
         )
 
 
-def _numbers(data: list[Any], rows: int, width: int) -> Floats:
-    nested = bool(data) and type(data[0]) is list
-    try:
-        numbers: list[Any] = msgspec.convert(data, _Nested if nested else _Flat)
-    except msgspec.ValidationError as error:
-        raise InvalidInput(f"inputs: the data must be numbers or null. {error}.") from error
-    if len(numbers) != (rows if nested else rows * width) or (
-        nested and {*map(len, numbers)} != {width}
-    ):
-        raise InvalidInput(f"inputs: the data does not have the shape [{rows}, {width}].")
-    return np.fromiter(
-        chain.from_iterable(numbers) if nested else numbers, np.float64, rows * width
-    )
+def _from_json(data: list[Any], numbers: Floats | None, rows: int, width: int) -> Floats:
+    if numbers is None and data and type(data[0]) is list:
+        numbers = matrix(data, width)
+    elif numbers is None:
+        flat = matrix([data], len(data))
+        numbers = None if flat is None else flat[0]
+    if numbers is None or numbers.shape not in ((rows, width), (rows * width,)):
+        raise InvalidInput(f"inputs: the data must be [{rows}, {width}] numbers, flat or nested.")
+    return numbers
 
 
 def _is_binary(output: RequestedOutput, defaults: dict[str, bool]) -> bool:

@@ -1,14 +1,13 @@
 """The JSON of `POST /v1/models/{name}/predict`. These structs are also its OpenAPI schema."""
 
 from collections.abc import Iterator, Sequence, Sized
-from itertools import chain
 from typing import Annotated, Any
 
 import msgspec
-import numpy as np
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from sortline.api.calls import Call, Cells, Reply, parse, require_batch_within
+from sortline.api.calls import Call, Reply, require_batch_within
+from sortline.api.cells import Cells, matrix
 from sortline.arrays import Floats
 from sortline.columns import find_columns
 from sortline.errors import InvalidInput, listing
@@ -16,7 +15,6 @@ from sortline.routing.routes import Routes, reduction_percent
 from sortline.workflows.serving import Serving
 
 Row = Cells | dict[str, Any]
-_Numbers = list[list[float | None]]
 
 
 class PredictRequest(Struct, forbid_unknown_fields=True):
@@ -92,22 +90,26 @@ class PredictCall(Call):
     __slots__ = ("_request",)
 
     def read(self) -> None:
-        self._request = request = parse(self.body, PredictRequest, self.most_rows)
-        self.rows = len(request.rows)
+        self._request = request = self.parse(self.body, PredictRequest, ("rows",))
+        if self.numbers is not None and self.numbers.ndim != 2:
+            raise InvalidInput("rows: these are numbers. Put each row in a list of its own.")
+        self.rows = len(request.rows if self.numbers is None else self.numbers)
         self.point_id, self.deadline_ms = request.operating_point, request.deadline_ms
         require_batch_within(self.rows, self.most_rows)
 
     def values(self, serving: Serving) -> Floats:
         features, rows, columns = serving.tree.features, self._request.rows, self._request.columns
+        if self.numbers is not None:
+            _require_lengths(self.numbers[:1], features if columns is None else columns)
+            if columns is None:
+                return self.numbers
+            return self.numbers.take(_positions(features, columns, "columns"), axis=1)
         if columns is not None or (rows and type(rows[0]) is dict):
             rows = [*_by_name(rows, columns, features)]
-        try:
-            numbers = msgspec.convert(rows, _Numbers)
-        except msgspec.ValidationError as error:
-            raise _not_numbers(rows, features, error) from error
-        _require_lengths(numbers, features, "the model's features")
-        cells = np.fromiter(chain.from_iterable(numbers), np.float64, len(rows) * len(features))
-        return cells.reshape(len(rows), len(features))
+        if (values := matrix(rows, len(features))) is None:
+            _require_lengths(rows, features)
+            raise _not_numbers(rows, features)
+        return values
 
     def reply(self, serving: Serving, routes: Routes) -> Reply:
         outcomes, names = routes.outcomes.tolist(), serving.node_names
@@ -161,7 +163,7 @@ def _by_name(
             "rows: give every row as a list, or every row as an object without `columns`."
         )
     if columns is not None:
-        _require_lengths(rows, columns, "`columns`")
+        _require_lengths(rows, columns)
     keys, positions = columns, None if columns is None else _positions(features, columns, "columns")
     for at, row in enumerate(rows):
         if columns is None:
@@ -171,30 +173,32 @@ def _by_name(
         yield [*map(row.__getitem__, positions or ())]
 
 
-def _positions(features: tuple[str, ...], columns: list[str], field: str) -> list[int | None]:
+def _positions(features: tuple[str, ...], columns: list[str], field: str) -> list[int]:
+    if features == tuple(columns):
+        return [*range(len(columns))]
     positions = find_columns(features, columns)
     if missing := [name for name, at in zip(features, positions, strict=True) if at is None]:
         raise InvalidInput(
             f"{field}: the model needs {listing(missing)}. Give each of its features exactly "
             "once, as null if the value is unknown."
         )
-    return positions
+    return [at for at in positions if at is not None]
 
 
-def _require_lengths(rows: Sequence[Sized], names: Sequence[str], what: str) -> None:
+def _require_lengths(rows: Sequence[Sized] | Floats, names: Sequence[str]) -> None:
     if {*map(len, rows)} - {len(names)}:
         at = next(at for at, row in enumerate(rows) if len(row) != len(names))
         raise InvalidInput(
             f"rows.{at}: it has {len(rows[at])} values, but needs {len(names)}, one for each of "
-            f"{what}: {listing(names)}."
+            f"{listing(names)}."
         )
 
 
-def _not_numbers(rows: list[Any], features: tuple[str, ...], error: Exception) -> InvalidInput:
+def _not_numbers(rows: list[Any], features: tuple[str, ...]) -> InvalidInput:
     for at, row in enumerate(rows):
         for name, cell in zip(features, row if type(row) is list else (), strict=False):
             if cell is not None and type(cell) not in (int, float):
                 return InvalidInput(
                     f"rows.{at}: the value of {name!r} is {cell!r:.60}. Send a number or null."
                 )
-    return InvalidInput(f"rows: {error}. Give every row in the same form, as numbers or null.")
+    return InvalidInput("rows: give every row in the same form, as numbers below 1e308 or null.")

@@ -15,6 +15,7 @@ from sortline.tuning.rows import TuningRows
 from sortline.tuning.search import Budget
 
 FOLDS = 5
+_KEPT_OUTPUTS = 100_000
 
 
 @dataclass(frozen=True)
@@ -62,9 +63,8 @@ def cross_validate(
 
     The budget's work is for each fit. `None` if the rows are all copies of one.
     """
-    folds = _deal(rows, np.random.default_rng(seed))
     held, costs, began = [], [], perf_counter()
-    for done, (unseen, fold) in enumerate(_split(rows, folds, seed)):
+    for done, (unseen, fold) in enumerate(_split(rows, seed)):
         each = budget.seconds_left / (FOLDS - done) / len(fitters)
         points = [fit(fold, Budget(perf_counter() + each, budget.work)) for fit in fitters]
         routes = [fold.unseen.route(point) for point in points]
@@ -75,13 +75,19 @@ def cross_validate(
     return HeldOut(rows, np.concatenate(held), objective, np.hstack(costs)) if held else None
 
 
-def _split(rows: TuningRows, folds: Ints, seed: int) -> Iterator[tuple[Ints, Fold]]:
-    kept = vars(rows).get("folds", {})
-    vars(rows)["folds"] = kept = {seed: kept.get(seed) or [{} for _ in range(FOLDS)]}
-    for fold in range(FOLDS):
+def _split(rows: TuningRows, seed: int) -> Iterator[tuple[Ints, Fold]]:
+    """Small folds are kept whole, since sorting them again would take longer than their search."""
+    kept: list[dict[str, Any]]
+    known = vars(rows).get("folds", {}).get(seed)
+    folds, kept = known or (_deal(rows, np.random.default_rng(seed)), [{} for _ in range(FOLDS)])
+    vars(rows)["folds"] = {seed: (folds, kept)}
+    small = sum(soft.size for soft in rows.soft) <= _KEPT_OUTPUTS
+    for fold, own in enumerate(kept):
         unseen, seen = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
         if len(unseen) and len(seen):
-            yield unseen, Fold(rows.take(seen), rows.take(unseen), kept[seed][fold])
+            sides = own.get("sides") or (rows.take(seen), rows.take(unseen))
+            own["sides"] = sides if small else None
+            yield unseen, Fold(sides[0], sides[1], own)
 
 
 def _deal(rows: TuningRows, rng: np.random.Generator) -> Ints:
