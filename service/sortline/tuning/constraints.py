@@ -106,9 +106,9 @@ class Constraint:
     def charges(self) -> tuple[Floats, float]:
         """A row's harm beyond what is allowed: a part for its cell and one for each unit of TVF."""
         if self.rate is not None:
-            return (self.harmful - self.allowed * self.counted).astype(np.float64), 0.0
+            return self.harmful - self.allowed * self.counted, 0.0
         at_zero = float(self.harm(np.array(0.0))) - self.allowed
-        return at_zero * self.counted, (1 if self.is_upper else -1) / self.span
+        return np.where(self.counted, at_zero, 0.0), (1 if self.is_upper else -1) / self.span
 
     def excess(self, trial: Trial) -> float:
         """The feed's mean charge, which is positive when the limit is broken."""
