@@ -60,6 +60,7 @@ def curve(traced: Json) -> Iterator[Block]:
     yield f"Measured on the tuning rows, with the method {traced['method']}."
     if traced["confidence"] is None:
         yield "These limits are not certified. `tune` certifies them, which takes a margin."
+    yield from (f"Note: {note}" for note in traced["notes"])
 
 
 def given_costs(request: Json) -> list[tuple[str, str, float]]:

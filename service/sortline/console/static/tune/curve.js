@@ -83,6 +83,7 @@ export function TradeOff({ model, version, draft, edit, request, result }) {
       ${traced && html`
         <${Curve} curve=${traced.curve} result=${result} picked=${picked}
           onPick=${current ? pick : null} />`}
+      ${traced?.curve.notes.map((note) => html`<${Notice}>${note}<//>`)}
       ${current && picked < 0 && traced.aside.length > 0 && html`
         <p class="hint">Each point has a limit of its own, in place of ${traced.aside.map(limitText).join(" and ")}.</p>`}
     <//>`;
