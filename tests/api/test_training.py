@@ -159,3 +159,10 @@ def test_what_is_in_use_is_not_deleted_by_accident(http, name):
     ok(http.delete(f"{path}?force=true"), 204)
     problem(http.post(f"{path}/predict", json={"rows": []}), 404)
     ok(http.delete(f"/v1/datasets/{name}"), 204)
+
+
+def test_four_rows_are_enough_for_nearest_neighbours(http, name):
+    rows = [[1, 0], [2, 0], [8, 0], [9, 0]]
+    upload(http, name, (["x", "y"], rows, [*"aabb"]))
+    train(http, name, hierarchy=split("all", ["a", "b"], "knn"))
+    assert predict(http, f"/v1/models/{name}", rows)["decisions"] == [*"aabb"]

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from sortline.errors import InvalidInput
+from sortline.tables.read import read_dataset
 from tests.tables import files
 from tests.tables.files import HEADER, ROWS, assert_clean, labels, read, text
 
@@ -162,3 +163,8 @@ def test_parquet_columns_of_lists_are_left_out_with_a_note():
     dataset, notes = read(files.parquet({"x": [1, 3], "box": [[1], [2]], "label": ["a", "a"]}))
     assert dataset.features == ("x",)
     assert "'box'" in notes[0]
+
+
+def test_a_counter_that_is_the_only_feature_stays():
+    content = text([["rank", "label"], *([at, "ab"[at % 2]] for at in range(40))])
+    assert read_dataset(content.encode()).dataset.features == ("rank",)

@@ -11,6 +11,7 @@ from fastapi.openapi.utils import get_openapi
 from sortline.api.inference import InferenceRequest, InferenceResponse
 from sortline.api.predict import Prediction, PredictRequest
 from sortline.api.problems import InferenceError, Problem, documented
+from sortline.api.routes.common import BINARY
 
 _ROWS = [[78.0, 76.0], [120.0, 50.0]]
 _TENSOR = {"name": "features", "shape": [2, 2], "datatype": "FP64", "data": _ROWS}
@@ -59,6 +60,7 @@ def _operation(path: str, operation_id: str, description: str) -> dict[str, Any]
         "summary": "On the demo",
         "value": {"inputs": [_TENSOR]} if inference else {"rows": _ROWS},
     }
+    answers = _json(response) | (BINARY if inference else {})
     return {
         "tags": ["inference protocol" if inference else "predictions"],
         "operationId": operation_id,
@@ -75,7 +77,7 @@ def _operation(path: str, operation_id: str, description: str) -> dict[str, Any]
             for name in re.findall(r"{(\w+)}", path)
         ],
         "requestBody": {"required": True, "content": _json(request, examples={"demo": example})},
-        "responses": {"200": {"description": "The decisions.", "content": _json(response)}}
+        "responses": {"200": {"description": "The decisions.", "content": answers}}
         | documented([404, 413, 503], inference=inference),
     }
 

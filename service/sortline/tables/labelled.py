@@ -65,7 +65,8 @@ def _features(
     for at in roles.candidates:
         column, values = columns[at], notation.parse(columns[at].cells)
         named = at not in table.unnamed or not table.has_header
-        reason = None if at in roles.keep else reason_to_leave_out(column, values, named=named)
+        kept = at in roles.keep or (len(roles.candidates) == 1 and counts_rows(values))
+        reason = None if kept else reason_to_leave_out(column, values, named=named)
         if reason is None:
             _check_feature_name(column.name, confirmed=named or at in roles.keep)
             require_numbers(column, values, notation)

@@ -149,7 +149,8 @@ def _check_columns(name: str, node: AnyNode, dataset: Dataset) -> None:
     if unknown := sorted(set(columns) - set(dataset.features)):
         raise InvalidInput(
             f"{field}: the data set has no column {unknown[0]!r}. "
-            f"{suggest(unknown[0], dataset.features)}"
+            f"{suggest(unknown[0], dataset.features)} If the upload's notes say that it was left "
+            "out, upload the file again with `keep`."
         )
 
 

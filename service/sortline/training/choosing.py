@@ -33,6 +33,9 @@ def grids(spec: Fitted, examples: Examples) -> dict[str, Axis]:
     """The grid of each parameter that can be left out."""
     variance = float(examples.values.var(axis=0).sum()) or 1.0
     shrinkage = Axis((1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.3, 0.6, 0.9), 0.01)
+    # With more neighbours than an average branch has rows, the vote would hardly follow the row.
+    most = max(1, len(examples) // (examples.branches + 1))
+    ks = [k for k in (*range(1, 16), 19, 25, 33, 45) if k <= most]
     return {
         "ldc": {"shrinkage": shrinkage},
         "qdc": {"shrinkage": shrinkage},
@@ -42,7 +45,7 @@ def grids(spec: Fitted, examples: Examples) -> dict[str, Axis]:
             "c": Axis([2.0**power for power in range(-3, 11)], 4.0),
             "gamma": Axis([2.0**power / variance for power in range(-8, 7)], 1 / variance),
         },
-        "knn": {"k": Axis((*range(1, 16), 19, 25, 33, 45), 7)},
+        "knn": {"k": Axis(ks, min(7, ks[-1]))},
         "random_forest": {"min_leaf": Axis((1, 3, 10), 1)},
         "gradient_boosting": {"depth": Axis((2, 3, 5), 3)},
         "parzen": {"width": Axis([2.0 ** (power / 4) for power in range(-24, 7)], 0.5)},

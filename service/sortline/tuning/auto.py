@@ -10,7 +10,7 @@ from sortline.routing.per_node import PerNodePoint
 from sortline.routing.points import Point
 from sortline.tuning.cross_validation import Fitter, Fold, HeldOut, cross_validate
 from sortline.tuning.estimate import Difference, Estimate
-from sortline.tuning.expected_cost import expected_cost
+from sortline.tuning.expected_cost import expected_cost, frugal
 from sortline.tuning.methods import Search, fit
 from sortline.tuning.objective import Objective
 from sortline.tuning.rows import TuningRows
@@ -136,7 +136,9 @@ class Tuner:
         if method == "expected_cost":
             stack = stack_for(rows) if self._stacked else None
             budget = self.before_report(method, stacked=stack is not None)
-            return expected_cost(rows, objective, stack, budget=budget), None
+            point = expected_cost(rows, objective, stack, budget=budget)
+            free_pool = rows.tree.is_cascade and not objective.tvf_price
+            return frugal(point, rows, objective) if free_pool else point, None
         budget = self.before_report(method)
         found = fit(method, rows, objective, budget=budget, starts=self.starts, seed=self.seed)
         return found.point, found

@@ -1,5 +1,6 @@
 """Fit an expected-cost point: the costs and priors as given, and the cut-offs from the rows."""
 
+from functools import partial
 from typing import cast
 
 import msgspec
@@ -22,6 +23,8 @@ _REVIEW_CUTOFF = 0.3
 """Both are shares of a row's mean expected regret, so what is skipped is small beside the loss."""
 _MARKUPS = (2.0, 8.0, 32.0, 128.0, 512.0)
 """How many times its price a node's TVF must have at stake."""
+_RAISES = (128.0, 64.0, 45.0, 32.0, 22.0, 16.0, 8.0, 4.0)
+_TIE = 1e-9
 _GAUGE_ROWS = 500
 _JUDGING_ROWS = 12_000
 
@@ -43,6 +46,24 @@ def expected_cost(
     if not objective.tvf_price:
         return msgspec.structs.replace(point, cutoff=_CUTOFF * regret)
     return _priced(point, sample(rows, _JUDGING_ROWS), objective, Meter(budget))
+
+
+def frugal(point: ExpectedCostPoint, rows: TuningRows, objective: Objective) -> ExpectedCostPoint:
+    """A cascade's point with its cut-offs raised as far as that costs nothing on the rows.
+
+    A stake is what certainty would save. On noisy classes every row has one, though the pool is
+    no surer than the first step, and at equal loss the lower TVF should win.
+    """
+    rows = sample(rows, _JUDGING_ROWS)
+    loss = partial(objective.loss, rows.labels, rows.mass)
+    allowed = loss(rows.route(point)) + _TIE * point.cutoff
+    for factor in _RAISES:
+        cutoff = factor * point.cutoff
+        review_cutoff = max(cutoff, point.review_cutoff)
+        raised = msgspec.structs.replace(point, cutoff=cutoff, review_cutoff=review_cutoff)
+        if loss(rows.route(raised)) <= allowed:
+            return raised
+    return point
 
 
 def _floors(rows: TuningRows) -> Floats:

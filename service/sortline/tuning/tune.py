@@ -48,7 +48,7 @@ class Summary(Answer):
     guarantee: Guarantee | None
     """How far the limits can be trusted; `null` without limits."""
     notes: list[str]
-    """What the request asks for that the tuning rows cannot show."""
+    """What to know before trusting the point, such as what the tuning rows cannot show."""
 
 
 @dataclass(frozen=True)
@@ -133,12 +133,12 @@ def _tuned(
         tuning=report(rows.tree, goal.objective, goal.names, rows.labels, rows.mass, routes),
         estimate=None if rows.provenance == "reused" else expected,
         guarantee=guarantee,
-        notes=_notes(rows, goal),
+        notes=_notes(rows, goal, float(routes.tvf.mean())),
     )
     return Tuned(outcome.point, goal, summary)
 
 
-def _notes(rows: TuningRows, goal: Goal) -> list[str]:
+def _notes(rows: TuningRows, goal: Goal, mean_tvf: float) -> list[str]:
     tree, absent, notes = rows.tree, class_mix(rows) == 0, []
     if unmeasured := [tree.classes[at] for at in np.flatnonzero(absent * goal.objective.priors)]:
         notes.append(
@@ -151,6 +151,11 @@ def _notes(rows: TuningRows, goal: Goal) -> list[str]:
         for node in tree.nodes
         if node.role == "detector" and absent[node.branches[0]]
     ]
+    if tree.is_cascade and mean_tvf >= tree.baseline_tvf:
+        notes.append(
+            "At this point the cascade uses no less TVF than its pool alone. To save compute, "
+            "raise tvf_price or set a limit on tvf."
+        )
     if rows.provenance == "reused":
         notes.append(
             "The nodes were fitted to the tuning rows, so new rows will cost more than these. For "
