@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from sortline.workflows.runner import Runner
 _SYNC_SECONDS = 0.2
 _STORE_SECONDS = 2.0
 _HEAVY_AT_ONCE = 3
+_SPARE_THREADS = 16
 
 
 class Service:
@@ -47,6 +49,9 @@ class Service:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Load the active models, then keep up the background work until the block ends."""
+        # Requests that wait for their turn hold a thread each, and must leave some for the chores.
+        threads = ThreadPoolExecutor(self.settings.max_queued_work + _SPARE_THREADS)
+        asyncio.get_running_loop().set_default_executor(threads)
         self.registry.sync()
         self.runner.start()
         chores = [
