@@ -77,9 +77,9 @@ def cross_validate(
 
 def _split(rows: TuningRows, seed: int) -> Iterator[tuple[Ints, Fold]]:
     """Small folds are kept whole, since sorting them again would take longer than their search."""
-    kept: list[dict[str, Any]]
+    empty: list[dict[str, Any]] = [{} for _ in range(FOLDS)]
     known = vars(rows).get("folds", {}).get(seed)
-    folds, kept = known or (_deal(rows, np.random.default_rng(seed)), [{} for _ in range(FOLDS)])
+    folds, kept = known or (_deal(rows, np.random.default_rng(seed)), empty)
     vars(rows)["folds"] = {seed: (folds, kept)}
     small = sum(soft.size for soft in rows.soft) <= _KEPT_OUTPUTS
     for fold, own in enumerate(kept):

@@ -18,8 +18,8 @@ class Rate:
 
     def of(self, table: Floats) -> float | None:
         """`None` when there is nothing to take a share of."""
-        total = table[self.among].sum()
-        return _rounded(table[self.hits].sum() / total) if total > 0 else None
+        total = float(table[self.among].sum())
+        return _rounded(float(table[self.hits].sum()) / total) if total > 0 else None
 
 
 def mean_tvf(weights: Floats, tvf: Ints) -> float:
