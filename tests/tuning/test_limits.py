@@ -319,3 +319,24 @@ def test_many_rows_are_checked_on_a_sample_and_met_on_all():
     point = limited(rows, error_limit(0.02, confidence=None)).found.point
     outcomes = rows.route(point).outcomes
     assert 0.0195 < np.mean((outcomes != rows.labels) & (outcomes < 2)) <= 0.02
+
+
+def detected_pair(seed):
+    """A detector over a classifier, on few enough rows that 95% purity is barely certified."""
+    nodes = (node("known", (2, ~1), role="detector"), node("kind", (0, 1), features=(1,)))
+    rng = np.random.default_rng(seed)
+    labels = rng.integers(3, size=900)
+    soft = [
+        (3 * side + rng.normal(size=900)).round(2)[:, None] for side in (labels < 2, labels == 1)
+    ]
+    tree = Tree(("x", "y"), ("a", "b", "out"), nodes)
+    return calibrated(TuningRows(tree, labels, tuple(soft), "held_out"))
+
+
+def test_an_easy_second_limit_costs_little():
+    rows, pure = detected_pair(14), limit("purity", of="a", min=0.95)
+    alone, both = (
+        limited(rows, {"reject_cost": 0.3, "limits": limits}).found.loss
+        for limits in ([pure], [pure, limit("error", max=0.05)])
+    )
+    assert both < 1.3 * alone

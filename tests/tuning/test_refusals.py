@@ -6,11 +6,16 @@ import time
 import numpy as np
 import pytest
 
+import sortline.tuning.limits
 from sortline.errors import UnmetLimit
 from sortline.training.demo import demo_models
 from sortline.training.train import train
 from sortline.tuning import curves
+from sortline.tuning.bounds import Sample
+from sortline.tuning.constraints import constraints
+from sortline.tuning.goal import resolve
 from sortline.tuning.on_rows import OnRows
+from sortline.tuning.refusal import uncertified, with_rows_needed
 from sortline.tuning.request import TuningRequest
 from sortline.tuning.tune import tune
 
@@ -95,3 +100,28 @@ def test_a_curve_ends_within_its_multiple_of_the_time_limit(demo, monkeypatch):
     assert clock[0] <= 10 * 60
     assert len(found.points) > 2
     assert "time_limit" in found.notes[0]
+
+
+def test_a_nearly_empty_lane_gives_no_figures(demo):
+    request = TuningRequest(limits=[{"measure": "purity", "of": "apple", "min": 0.95}])
+    (limit,) = constraints(resolve(request, demo["fruit"]), demo["fruit"])
+    one, full = (Sample(np.zeros(1), np.array([n]), np.array([n]), 1.0) for n in (1.0, 300.0))
+    refusal = uncertified(limit, one, full, confidence=0.95, rows=900, method="expected_cost")
+    error = with_rows_needed(refusal, one, full, risk=0.05, rows=900).error(None, certified=True)
+    assert error.rows_needed is None
+    assert "almost no rows" in str(error)
+    assert '"method": "thresholds"' in str(error)
+
+
+@pytest.mark.parametrize("confidence", [None, 0.95])
+def test_a_late_refusal_asks_again_at_most_once_and_is_not_absurd(demo, monkeypatch, confidence):
+    attempts, real = [], sortline.tuning.limits._attempt
+    monkeypatch.setattr(
+        sortline.tuning.limits, "_attempt", lambda *given: attempts.append(1) or real(*given)
+    )
+    limits = [{"measure": "error", "max": 0.03}, {"measure": "reject", "max": 0.001}]
+    request = TuningRequest(limits=limits, reject_cost=0.3, confidence=confidence, time_limit=1e-6)
+    with pytest.raises(UnmetLimit, match="found within time_limit") as caught:
+        tune(demo["fruit"], request)
+    assert len(attempts) <= 2
+    assert caught.value.best_reachable < 0.9

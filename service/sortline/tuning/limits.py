@@ -36,8 +36,8 @@ from sortline.tuning.split import sampled
 _MOST_ROWS = 30_000
 _AMPLE_HARMS = 400
 """With room for this many harmful rows, a limit's margin is under a tenth of it."""
-_REFUSAL_BUDGETS = 3
-"""How many times its budget a refusal may spend on a better `best_reachable`."""
+_REFUSAL_BUDGET = 1.2
+"""A refusal has no point to report on, so it may also spend the time that is kept for that."""
 
 
 @dataclass(frozen=True)
@@ -70,14 +70,23 @@ def meet_limits(
     label. So the same request gives the same point, whichever point is active.
     """
     seconds = budget.seconds_left
+    whole = Budget.of_seconds(_REFUSAL_BUDGET * seconds)
     limits, certified = constraints(goal, rows), confidence is not None
     require_rows(limits, rows, goal.objective, certify=certified)
 
     def attempt(some: Sequence[Constraint]) -> _Attempt:
-        clock = Clock(Budget.of_seconds(seconds).deadline, budget.work)
+        clock = Clock(min(Budget.of_seconds(seconds).deadline, whole.deadline), budget.work)
         return _attempt(
             rows, goal.objective, some, method, confidence, clock, seconds, starts, seed
         )
+
+    def grants(some: Sequence[Constraint]) -> dict[int, float] | None:
+        if not isinstance(granted := attempt(some), Limited):
+            return None
+        return {
+            each.position: cast(float, checked.bound if certified else checked.measured)
+            for each, checked in zip(some, granted.guarantee.limits, strict=True)
+        }
 
     result = attempt(limits)
     outcome = result if isinstance(result, Limited) else result()
@@ -85,14 +94,15 @@ def meet_limits(
         return outcome
     likely = None if certified else outcome.on_rows
     if any(isinstance(each, Tentative) for each in goal.limits):
-        raise outcome.error(None if likely is None else Nearest(likely, False), certified=certified)
+        raise outcome.error(None if likely is None else Nearest(likely), certified=certified)
     best = nearest(
         outcome.blamed,
         limits,
-        lambda some: isinstance(attempt(some), Limited),
+        grants,
         floor=outcome.floor,
         likely=likely,
-        budget=Budget.of_seconds(_REFUSAL_BUDGETS * seconds),
+        reached=outcome.certifiable if certified else likely,
+        budget=whole,
     )
     raise outcome.error(best, certified=certified)
 
@@ -190,8 +200,16 @@ def _refusal(rows: TuningRows, task: Certifier, tested: Tested) -> Refusal:
     if refusal is None:
         worst = int(np.argmax(tested.step.checked.p_values))
         refusal = uncertified(
-            limits[worst], samples[worst], confidence=task.confidence, rows=len(task.rows)
+            limits[worst],
+            samples[worst],
+            tested.evidence.flawless(limits[worst]),
+            confidence=task.confidence,
+            rows=len(task.rows),
+            method=tested.choice.method if len(rows.tree.nodes) > 1 else None,
         )
+        if sum(each > tested.step.risk for each in tested.step.checked.p_values) == 1:
+            bound = limits[worst].measure(samples[worst].upper_bound(1 - tested.step.risk))
+            refusal = replace(refusal, certifiable=bound)
     elif refusal.on_rows is not None:
         refusal = replace(
             refusal, cause=f"{refusal.cause} The best on those rows is {refusal.on_rows:.6g}."

@@ -16,13 +16,16 @@ _CLOSE = 1.02
 _LEAST_HARM = 1e-6
 _DECIMALS = 4
 
-Grants = Callable[[Sequence[Constraint]], bool]
+Grants = Callable[[Sequence[Constraint]], dict[int, float] | None]
+"""The bound that the granted point reaches under each limit, by position; `None` if refused."""
 
 
 class Nearest(NamedTuple):
     bound: float
-    alone: bool
+    alone: bool = False
     """Whether the other limits had to be left out, because no bound would do beside them."""
+    hurried: bool = False
+    """Whether time ran out, so that a point has reached the bound but it was never asked for."""
 
 
 def nearest(
@@ -32,31 +35,43 @@ def nearest(
     *,
     floor: float,
     likely: float | None,
+    reached: float | None,
     budget: Budget,
 ) -> Nearest | None:
-    """No harm below `floor` is tried, and a `likely` bound is tried first. The budget ends the
-    search only once some bound has been granted."""
+    """No harm below `floor` is tried, and a `likely` bound is tried first. Some point is known to
+    reach `reached`. The budget ends the search only once some bound has been reached."""
+    bounds = [] if reached is None else [reached]
 
     def granted(bound: float) -> bool:
-        return grants([blamed.moved_to(bound) if each is blamed else each for each in limits])
+        found = grants([blamed.moved_to(bound) if each is blamed else each for each in limits])
+        bounds.extend([found[blamed.position]] if found else [])
+        return found is not None
 
-    if likely is not None and granted(likely):
-        return Nearest(likely, alone=False)
+    def late() -> bool:
+        return bool(bounds) and not budget.seconds_left
+
+    if likely is not None and not late() and granted(likely):
+        return Nearest(likely)
     low, high, best = max(floor, blamed.allowed, _LEAST_HARM), 1.0, None
-    if len(limits) > 1 and not granted(best := blamed.measure(high)):
-        found = nearest(blamed, [blamed], grants, floor=0.0, likely=None, budget=budget)
+    if len(limits) > 1 and not late() and not granted(best := blamed.measure(high)) and not late():
+        found = nearest(
+            blamed, [blamed], grants, floor=0.0, likely=None, reached=None, budget=budget
+        )
         return found and found._replace(alone=True)
     for _ in range(_TRIES):
-        if high < _CLOSE * low or (best is not None and not budget.seconds_left):
+        if high < _CLOSE * low or not budget.seconds_left:
             break
         middle = math.sqrt(low * high)
         if granted(bound := _short(blamed, middle)):
             high, best = middle, bound
         else:
             low = middle
-    if best is None and granted(blamed.measure(1.0)):
+    if best is None and not late() and granted(blamed.measure(1.0)):
         best = blamed.measure(1.0)
-    return None if best is None else Nearest(best, alone=False)
+    if late():
+        strictest, outward = (min, math.ceil) if blamed.is_upper else (max, math.floor)
+        return Nearest(outward(strictest(bounds) * 10**_DECIMALS) / 10**_DECIMALS, hurried=True)
+    return None if best is None else Nearest(best)
 
 
 def _short(limit: Constraint, harm: float) -> float:

@@ -31,6 +31,8 @@ _BOLD_MARGINS = (-1.5, -4.0, -10.0, -25.0, -60.0)
 _TIGHTENINGS = (1 / 2, 1 / 4)
 _MISJUDGED = 2.0
 """How far, in standard errors, the frontier's rows are apt to misjudge the check."""
+_ROOM = 2.0
+"""The spare margin that a limit is given beyond that of the hardest limit."""
 _LEAD_IN_RISK = 0.3
 _LEAD_IN_MARGIN = 0.6
 _DIP = 0.5
@@ -124,17 +126,33 @@ def _between(before: Point, after: Point, steps: int, frontier: Frontier) -> Ite
 
 def _safe_anchors(frontier: Frontier, needed: Floats | float) -> tuple[list[Point], list[Point]]:
     """The corners of the lead-in, and those of the path up to its likely end."""
-    # From the boldest to the safest, so that those that matter most are found if time runs out.
-    points = [frontier.safely_at(needed + margin) for margin in _SAFE_MARGINS]
-    points += [] if frontier.budget.stops() else _safest(frontier, points[-1])
-    points = list(dict.fromkeys(reversed(points)))
-    spare = np.array([_foreseen(frontier, point) - needed for point in points])
+    points, spare = _corners(frontier, needed, np.full(len(frontier.constraints), np.inf))
+    # The path ends where its hardest limit fails, perhaps at once. Room under the other limits far
+    # beyond what that one can have adds little to the chance of passing, and much to the loss.
+    surest = spare[spare.min(axis=1).argmax()]
+    enough = max(surest.min(), 0.0) + _ROOM
+    if (roomy := spare.max(axis=0) > enough + _DIP).any() and not roomy[surest.argmin()]:
+        points, spare = _corners(frontier, needed, np.where(roomy, enough, np.inf))
     chances = log_ndtr(spare / _MISJUDGED).sum(axis=1)
     # A margin that cannot be had gives up one limit for another, and must not end the path there.
     # Of points that look equally safe, the stricter one is.
     kept = np.flatnonzero(chances >= np.maximum.accumulate(chances[::-1])[::-1] * (1 + 1e-6))
     stricter = np.flatnonzero(spare[: kept[0]].min(axis=1) >= _LEAD_IN_MARGIN)
     return [points[at] for at in stricter[:1]], [points[at] for at in kept]
+
+
+def _corners(
+    frontier: Frontier, needed: Floats | float, most: Floats
+) -> tuple[list[Point], Floats]:
+    """Points from the safest to the boldest, and their spare margins by (point, limit). No limit
+    is asked for more spare margin than its entry in `most`."""
+    # From the boldest to the safest, so that those that matter most are found if time runs out.
+    points = [frontier.safely_at(needed + np.minimum(margin, most)) for margin in _SAFE_MARGINS]
+    if not frontier.budget.stops():
+        hard = [frontier.constraints[at] for at in np.flatnonzero(np.isinf(most))]
+        points += _safest(frontier.under(hard), points[-1])
+    points = list(dict.fromkeys(reversed(points)))
+    return points, np.array([_foreseen(frontier, point) - needed for point in points])
 
 
 def _safest(frontier: Frontier, last: Point) -> list[Point]:

@@ -9,12 +9,15 @@ import numpy as np
 from sortline.errors import UnmetLimit, listing
 from sortline.tuning.bounds import Sample
 from sortline.tuning.constraints import Constraint
+from sortline.tuning.methods import Search
 from sortline.tuning.nearest import Nearest
 from sortline.tuning.objective import Objective
 from sortline.tuning.on_rows import OnRows
 from sortline.tuning.rows import TuningRows
 
 _HALVINGS = 6
+_TELLING_SHARE = 0.1
+"""A point that leaves less than this share of the rows that could count says little of a limit."""
 _UNCHECKED = 'set "confidence" to null to check only the tuning rows'
 
 
@@ -28,12 +31,15 @@ class Refusal:
     floor: float = 0.0
     """No less harm than this can be granted."""
     rows_needed: int | None = None
+    certifiable: float | None = None
+    """The bound that the safest point has, if it passes all the other limits."""
 
     def error(self, nearest: Nearest | None, *, certified: bool) -> UnmetLimit:
         cause = self.cause
         if nearest is not None:
             subject = "Without the other limits, the" if nearest.alone else "The"
             verb = "that can be certified" if certified else "reachable"
+            verb = "found within time_limit" if nearest.hurried else verb
             cause += f" {subject} best {verb} is {nearest.bound:.12g}."
         best = None if nearest is None else nearest.bound
         return _unmet(self.blamed, f"{cause} {_either(self.remedies)}", best, self.rows_needed)
@@ -80,19 +86,34 @@ def unreachable(search: OnRows) -> Refusal | None:
         cause = f"cannot be met on the tuning rows{company}"
         cause += ", where no point gives it a value." if best is None else "."
         remedies = (f"loosen {'one of them' if others else 'it'}", *_remedies(search, blamed))
+        if others and "search" in search.frontier.budget.cuts:
+            best = None  # So far, the only point that meets the others may reject every row.
         floor = 0.0 if best is None else float(blamed.harm(np.array(best)))
         return Refusal(blamed, cause, remedies, best, floor)
     return None
 
 
-def uncertified(blamed: Constraint, sample: Sample, *, confidence: float, rows: int) -> Refusal:
+def uncertified(
+    blamed: Constraint,
+    sample: Sample,
+    flawless: Sample,
+    *,
+    confidence: float,
+    rows: int,
+    method: Search | None,
+) -> Refusal:
     """`sample` is what the checking rows show at the safest point. `rows` counts the rows that
-    were searched too."""
+    were searched too. `method` is the one that was tried, if another may do better."""
     cause = f"cannot be certified at {100 * confidence:g}% confidence with {rows} tuning rows."
-    if sample.mean is not None:
+    if sample.mean is not None and _is_telling(sample, flawless):
         cause += f" The safest point measures {blamed.measure(sample.mean):.6g}."
-    remedies = (*["add tuning rows"] * (blamed.allowed > 0), "loosen the limit", _UNCHECKED)
-    return Refusal(blamed, cause, remedies)
+    else:
+        cause += " The safest point leaves almost no rows to measure it on."
+    remedies = [*["add tuning rows"] * (blamed.allowed > 0), "loosen the limit", _UNCHECKED]
+    if method is not None and blamed.allowed > 0:
+        other = "thresholds" if method == "expected_cost" else "expected_cost"
+        remedies.insert(-1, f'try "method": "{other}"')
+    return Refusal(blamed, cause, tuple(remedies))
 
 
 def with_rows_needed(
@@ -106,11 +127,15 @@ def with_rows_needed(
     elif least > 1:
         needed = max(math.ceil(rows * least), rows + 1)
         words = f" Even if no row goes wrong, it takes {needed} rows to certify."
-    elif likely is not None and likely > 1:
+    elif likely is not None and likely > 1 and _is_telling(sample, flawless):
         needed = max(math.ceil(rows * likely), rows + 1)
         words = f" It takes about {needed} rows like these."
     floor = max(refusal.floor, flawless.upper_bound(1 - risk))
     return replace(refusal, cause=refusal.cause + words, floor=floor, rows_needed=needed)
+
+
+def _is_telling(sample: Sample, flawless: Sample) -> bool:
+    return bool(sample.weights.sum() >= _TELLING_SHARE * flawless.weights.sum())
 
 
 def _approach(search: OnRows, blamed: Constraint, others: Sequence[Constraint]) -> float | None:
