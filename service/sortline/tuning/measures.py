@@ -23,7 +23,7 @@ class Rate:
 
 
 def mean_tvf(weights: Floats, tvf: Ints) -> float:
-    return _rounded(weights @ tvf)
+    return _rounded(float(weights @ tvf))
 
 
 def _rounded(measure: float) -> float:
