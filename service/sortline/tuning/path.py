@@ -11,7 +11,7 @@ joins the rest again if the whole lead-in passes.
 
 import time
 from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise
+from itertools import chain, compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -149,7 +149,7 @@ def _corners(
     # From the boldest to the safest, so that those that matter most are found if time runs out.
     points = [frontier.safely_at(needed + np.minimum(margin, most)) for margin in _SAFE_MARGINS]
     if not frontier.budget.stops():
-        hard = [frontier.constraints[at] for at in np.flatnonzero(np.isinf(most))]
+        hard = list(compress(frontier.constraints, np.isinf(most)))
         points += _safest(frontier.under(hard), points[-1])
     points = list(dict.fromkeys(reversed(points)))
     return points, np.array([_foreseen(frontier, point) - needed for point in points])
