@@ -52,7 +52,9 @@ def ask_deslib(**question):
         np.savez(asked, **question)
         peer = Path(__file__).with_name("deslib_peer.py")
         one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        subprocess.run([peer_python(), "-P", "-Wignore", peer, asked, answer], check=True, env=one_thread)
+        subprocess.run(
+            [peer_python(), "-P", "-Wignore", peer, asked, answer], check=True, env=one_thread
+        )
         return dict(np.load(answer))
 
 
