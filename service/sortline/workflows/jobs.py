@@ -8,7 +8,7 @@ from sortline import errors
 from sortline.errors import Conflict, InvalidInput, SortlineError
 from sortline.schema import Answer, Request
 from sortline.store import jobs, models
-from sortline.store.uploads import ONNX_FILES
+from sortline.store.uploads import DATASETS, ONNX_FILES
 from sortline.training.checks import check, onnx_files, shape
 from sortline.training.compare_spec import CascadeComparison, ComparisonSpec
 from sortline.workflows.service import Service
@@ -76,8 +76,8 @@ def refresh(
 
 
 def compare(service: Service, dataset: str, spec: ComparisonSpec, *, actor: str) -> Job:
-    with service.heavy_work():
-        load_dataset(service, dataset)
+    with service.database.reading() as tx:
+        DATASETS.get(tx, dataset)
     request = {"dataset": dataset, "comparison": spec.model_dump(mode="json", exclude_unset=True)}
     return _queue(service, "compare", request, None, actor)
 
