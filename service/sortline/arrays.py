@@ -1,4 +1,4 @@
-"""The two array types that the numerical layers pass around, and the check on stored ones."""
+"""The array types that the numerical layers pass around, and the check on stored ones."""
 
 from typing import Any
 
@@ -9,6 +9,10 @@ from sortline.errors import InvalidInput
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+LARGEST = 1e100
+"""No feature is taken to be larger than this, so that sums of squares stay finite."""
 
 
 def require(condition: object, what: str) -> None:
