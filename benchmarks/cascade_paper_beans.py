@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
+from sortline.folds import hold_out, row_groups
 from sortline.routing.routes import reduction_percent
 from sortline.tables.read import read_dataset
-from sortline.training.folds import hold_out, row_groups
 from sortline.training.spec import ModelSpec
 from sortline.training.train import train
 from sortline.tuning.request import TuningRequest

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sortline.training.compare_spec import ComparisonSpec
-from sortline.training.compare_steps import candidates
-from sortline.training.compare_trials import Trials
+from sortline.folds import deal, hold_out, row_groups
+from sortline.training.comparison.spec import ComparisonSpec
+from sortline.training.comparison.steps import candidates
+from sortline.training.comparison.trials import Trials
 from sortline.training.fitting import steady_fits
-from sortline.training.folds import deal, hold_out, row_groups
 from sortline.training.plan import Plan
 
 VALIDATION_ERROR = 0.01

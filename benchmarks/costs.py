@@ -14,10 +14,10 @@ from benchmarks.trees import GROUPS, hierarchy
 from sortline.tables.read import read_dataset
 from sortline.training.spec import ModelSpec
 from sortline.training.train import train
-from sortline.tuning.greedy import greedy
+from sortline.tuning.budget import Budget
+from sortline.tuning.per_node.greedy import greedy
 from sortline.tuning.request import TuningRequest
 from sortline.tuning.rows import TuningRows
-from sortline.tuning.search import Budget
 from sortline.tuning.tune import tune
 
 STYLES = ("a few raised", "all varied")

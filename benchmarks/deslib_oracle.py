@@ -18,16 +18,16 @@ import numpy as np
 from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
-from sortline.scoring.pool import Pool
-from sortline.scoring.pool_vote import fused, votes_of
-from sortline.scoring.selection import DynamicSelection
+from sortline.folds import identities
+from sortline.scoring.pools.pool import Pool
+from sortline.scoring.pools.selection import DynamicSelection
+from sortline.scoring.pools.vote import fused, votes_of
 from sortline.tables.read import read_dataset
+from sortline.training.cascade.draws import draw
+from sortline.training.cascade.sharing import joined
 from sortline.training.choosing import choose_parameters
 from sortline.training.examples import Examples
 from sortline.training.fitting import fit_scorer
-from sortline.training.folds import identities
-from sortline.training.pool_draws import draw
-from sortline.training.pool_sharing import joined
 from sortline.training.spec import Svm
 
 ENVIRONMENT = Path(__file__).parents[1] / ".peers" / "deslib"

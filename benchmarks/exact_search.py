@@ -17,10 +17,10 @@ from sortline.tables.read import read_dataset
 from sortline.training.demo import FRUIT_SPEC, fruit
 from sortline.training.spec import ModelSpec
 from sortline.training.train import train
-from sortline.tuning.greedy import greedy
+from sortline.tuning.budget import Budget
 from sortline.tuning.objective import Objective
-from sortline.tuning.search import Budget
-from sortline.tuning.thresholds import best_thresholds
+from sortline.tuning.per_node.greedy import greedy
+from sortline.tuning.per_node.thresholds import best_thresholds
 
 REJECT_COST = 0.5
 CASCADE = {

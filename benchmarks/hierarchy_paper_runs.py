@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from sortline.training.demo import FRUIT_SPEC, fruit
 from sortline.training.spec import ModelSpec
 from sortline.training.train import train
+from sortline.tuning.budget import Budget
 from sortline.tuning.goal import resolve
-from sortline.tuning.greedy import greedy
+from sortline.tuning.per_node.greedy import greedy
+from sortline.tuning.per_node.thresholds import best_thresholds
 from sortline.tuning.request import TuningRequest
-from sortline.tuning.search import Budget
-from sortline.tuning.thresholds import best_thresholds
 
 CLASSES = ("apple", "banana", "lemon", "outlier")
 OUTLIER = CLASSES.index("outlier")

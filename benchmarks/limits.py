@@ -23,8 +23,8 @@ from sortline.tables.read import read_dataset
 from sortline.training.spec import ModelSpec
 from sortline.training.train import train
 from sortline.tuning.calibrate import calibrated
-from sortline.tuning.constraints import Tentative, Trial, constraints
 from sortline.tuning.goal import resolve
+from sortline.tuning.limits.constraints import Tentative, Trial, constraints
 from sortline.tuning.report import report
 from sortline.tuning.request import TuningRequest
 from sortline.tuning.rows import TuningRows

@@ -16,10 +16,10 @@ from sortline.dataset import Dataset
 from sortline.training.demo import FRUIT_SPEC, fruit
 from sortline.training.spec import ModelSpec
 from sortline.training.train import train
+from sortline.tuning.budget import Budget
 from sortline.tuning.goal import resolve
+from sortline.tuning.per_node.thresholds import best_thresholds
 from sortline.tuning.request import TuningRequest
-from sortline.tuning.search import Budget
-from sortline.tuning.thresholds import best_thresholds
 from sortline.tuning.tune import tune
 from tests.api import lines
 from tests.servers import Server, eventually, ok

@@ -8,12 +8,12 @@ from sortline.routing.model import Model
 from sortline.routing.points import Point
 from sortline.routing.tree import BAD_INPUT, Tree
 from sortline.scoring.supplied import Supplied
+from sortline.tuning.budget import Budget
 from sortline.tuning.calibrate import calibrated
-from sortline.tuning.expected_cost import expected_cost
+from sortline.tuning.expected_cost.point import expected_cost
 from sortline.tuning.methods import fit
 from sortline.tuning.objective import Objective
 from sortline.tuning.rows import TuningRows
-from sortline.tuning.search import Budget
 from tests.trees import cascade_tree, fruit_tree, node, random_tree, simulated_rows
 
 

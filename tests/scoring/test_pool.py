@@ -10,13 +10,13 @@ from sklearn.svm import SVC
 
 from sortline.errors import InvalidInput
 from sortline.packing import pack, unpack
-from sortline.scoring.pool import Pool
-from sortline.scoring.pool_vote import fused, votes_of
+from sortline.scoring.pools.pool import Pool
+from sortline.scoring.pools.selection import DynamicSelection
+from sortline.scoring.pools.vote import fused, votes_of
 from sortline.scoring.scaling import Scaling
-from sortline.scoring.selection import DynamicSelection
+from sortline.training.cascade.sharing import joined
 from sortline.training.examples import Examples
 from sortline.training.fitting import fit_scorer
-from sortline.training.pool_sharing import joined
 from sortline.training.spec import Knn, Ldc, Svm
 
 RULES = ["ola", "lca", "knora_e", "knora_u"]

@@ -8,10 +8,10 @@ from sortline.dataset import Dataset
 from sortline.packing import pack, unpack
 from sortline.routing.model import Model
 from sortline.routing.per_node import PerNodePoint
-from sortline.training.cascade_steps import FirstFit
+from sortline.training.cascade.draws import boosted, draw, subspaces
+from sortline.training.cascade.pool import PoolRecipe
+from sortline.training.cascade.steps import FirstFit
 from sortline.training.plan import make_plan
-from sortline.training.pool import PoolRecipe
-from sortline.training.pool_draws import boosted, draw, subspaces
 from sortline.training.spec import ModelSpec, PoolKind, Selection
 from sortline.training.train import train
 from sortline.tuning.first_point import first_point
@@ -112,7 +112,7 @@ def test_separable_tiny_classes_still_give_a_full_pool(member, pool, counts):
 
 
 def test_a_pool_that_keeps_rows_is_fitted_on_a_sample_of_very_many(monkeypatch):
-    monkeypatch.setattr("sortline.training.pool.MOST_KEPT_ROWS", 50)
+    monkeypatch.setattr("sortline.training.cascade.pool.MOST_KEPT_ROWS", 50)
     model, rows = train(cascade(), blobs([100, 100]))
     assert model.scorers[1].members.points.shape[1] <= 50
     assert (model.tree.nodes[1].parameters["rows"], len(rows)) == (50, 200)

@@ -7,9 +7,9 @@ import pytest
 
 from sortline.dataset import Dataset
 from sortline.errors import InvalidInput
-from sortline.training.compare import compare
-from sortline.training.compare_spec import CascadeComparison, ComparisonSpec
-from sortline.training.compare_steps import candidates
+from sortline.training.comparison.ranking import compare
+from sortline.training.comparison.spec import CascadeComparison, ComparisonSpec
+from sortline.training.comparison.steps import candidates
 from sortline.training.plan import make_plan
 from sortline.training.spec import ModelSpec
 from sortline.training.train import train

@@ -13,12 +13,12 @@ from scipy.stats import spearmanr
 
 from sortline.dataset import Dataset
 from sortline.errors import InvalidInput
+from sortline.folds import deal, hold_out, row_groups, thin
 from sortline.packing import pack, unpack
 from sortline.routing.model import Model
 from sortline.training.choosing import choose_parameters, grids
 from sortline.training.demo import FRUIT_SPEC, demo_models, fruit
 from sortline.training.examples import Examples
-from sortline.training.folds import deal, hold_out, row_groups, thin
 from sortline.training.propose import propose_tree
 from sortline.training.refresh import refresh
 from sortline.training.spec import Knn, ModelSpec, Parzen, Svm, leaves_under, nodes_under

@@ -8,14 +8,14 @@ from benchmarks import hierarchy_paper_runs as paper
 from sortline.routing.per_node import ALL, NONE, NodePoint, PerNodePoint
 from sortline.routing.tree import Tree
 from sortline.training.demo import fruit
-from sortline.tuning import exact, sampling
+from sortline.tuning.budget import Budget, Meter
 from sortline.tuning.cuts import held_threshold
-from sortline.tuning.greedy import greedy
 from sortline.tuning.objective import Objective
+from sortline.tuning.per_node import exact, search
+from sortline.tuning.per_node.greedy import greedy
+from sortline.tuning.per_node.tariff import Tariff
+from sortline.tuning.per_node.thresholds import best_thresholds
 from sortline.tuning.rows import TuningRows
-from sortline.tuning.search import Budget, Meter
-from sortline.tuning.tariff import Tariff
-from sortline.tuning.thresholds import best_thresholds
 from tests.brute_force import every_point, loss_of, random_objective, random_problem
 from tests.trees import cascade_tree, fruit_tree, node, random_tree, simulated_rows
 
@@ -197,8 +197,8 @@ def test_too_many_rows_for_the_time_are_searched_by_sample(monkeypatch):
     objective = equal_costs(4)
     objective.costs[1, 2] = 9
     best = best_thresholds(rows, objective, budget=Budget())
-    monkeypatch.setattr(sampling, "_FEWEST", 2000)
-    monkeypatch.setattr(sampling, "_SEARCHING", 1.0)
+    monkeypatch.setattr(search, "_FEWEST", 2000)
+    monkeypatch.setattr(search, "_SEARCHING", 1.0)
     found = best_thresholds(rows, objective, budget=Budget.of_seconds(600))
     assert (
         not found.proven_optimal and found.lower_bound <= best.loss < found.loss < 1.1 * best.loss

@@ -3,8 +3,8 @@ import pytest
 from scipy.optimize import linprog
 from scipy.stats import binom, binomtest
 
-from sortline.tuning.bounds import Sample
-from sortline.tuning.simplex import cheapest_mixture
+from sortline.tuning.limits.bounds import Sample
+from sortline.tuning.limits.simplex import cheapest_mixture
 
 
 def sample_of(values, weights):

@@ -7,7 +7,7 @@ from sortline.routing.tree import Tree
 from sortline.tuning.calibrate import calibrated, calibration_mix, class_mix
 from sortline.tuning.minimise import lbfgs, newton
 from sortline.tuning.rows import TuningRows
-from sortline.tuning.thinning import sample
+from sortline.tuning.subsets import sample
 from tests.trees import node, random_tree, simulated_rows
 
 

@@ -5,9 +5,9 @@ import pytest
 from msgspec.structs import replace
 
 from sortline.routing.per_node import PerNodePoint
-from sortline.tuning.greedy import STARTS, _best_random, greedy
-from sortline.tuning.search import Budget, Meter
-from sortline.tuning.tariff import Tariff
+from sortline.tuning.budget import Budget, Meter
+from sortline.tuning.per_node.greedy import STARTS, _best_random, greedy
+from sortline.tuning.per_node.tariff import Tariff
 from tests.brute_force import every_point, every_rule, loss_of, random_objective, random_problem
 from tests.trees import fruit_tree, random_tree, simulated_rows
 

@@ -6,15 +6,15 @@ from scipy.stats import binom, binomtest, norm
 from sortline.errors import UnmetLimit
 from sortline.packing import pack
 from sortline.routing.tree import Tree
+from sortline.tuning.budget import Budget
 from sortline.tuning.calibrate import calibrated
 from sortline.tuning.goal import resolve
-from sortline.tuning.limits import meet_limits
+from sortline.tuning.limits.meet import meet_limits
+from sortline.tuning.limits.unseen import positions
 from sortline.tuning.methods import fit
 from sortline.tuning.report import report
 from sortline.tuning.request import TuningRequest
 from sortline.tuning.rows import TuningRows
-from sortline.tuning.search import Budget
-from sortline.tuning.split import positions
 from tests.trees import cascade_tree, fruit_tree, node, random_tree, simulated_rows
 from tests.tuning.by_hand import holds, measured, with_mass
 

@@ -6,16 +6,16 @@ import time
 import numpy as np
 import pytest
 
-import sortline.tuning.limits
+import sortline.tuning.limits.meet
 from sortline.errors import UnmetLimit
 from sortline.training.demo import demo_models
 from sortline.training.train import train
 from sortline.tuning import curves
-from sortline.tuning.bounds import Sample
-from sortline.tuning.constraints import constraints
 from sortline.tuning.goal import resolve
-from sortline.tuning.on_rows import OnRows
-from sortline.tuning.refusal import uncertified, with_rows_needed
+from sortline.tuning.limits.bounds import Sample
+from sortline.tuning.limits.constraints import constraints
+from sortline.tuning.limits.on_rows import OnRows
+from sortline.tuning.limits.refusal import uncertified, with_rows_needed
 from sortline.tuning.request import TuningRequest
 from sortline.tuning.tune import tune
 
@@ -115,9 +115,9 @@ def test_a_nearly_empty_lane_gives_no_figures(demo):
 
 @pytest.mark.parametrize("confidence", [None, 0.95])
 def test_a_late_refusal_asks_again_at_most_once_and_is_not_absurd(demo, monkeypatch, confidence):
-    attempts, real = [], sortline.tuning.limits._attempt
+    attempts, real = [], sortline.tuning.limits.meet._attempt
     monkeypatch.setattr(
-        sortline.tuning.limits, "_attempt", lambda *given: attempts.append(1) or real(*given)
+        sortline.tuning.limits.meet, "_attempt", lambda *given: attempts.append(1) or real(*given)
     )
     limits = [{"measure": "error", "max": 0.03}, {"measure": "reject", "max": 0.001}]
     request = TuningRequest(limits=limits, reject_cost=0.3, confidence=confidence, time_limit=1e-6)

@@ -7,9 +7,9 @@ from scipy.stats import multivariate_t
 from sortline.routing.stack import TAILS, describe
 from sortline.routing.tree import Tree
 from sortline.tuning.calibrate import calibrated
+from sortline.tuning.expected_cost.stacking import _class_forms, stack_for
 from sortline.tuning.request import TuningRequest
 from sortline.tuning.rows import TuningRows
-from sortline.tuning.stacking import _class_forms, stack_for
 from sortline.tuning.tune import tune
 from tests.trees import fruit_tree, node
 

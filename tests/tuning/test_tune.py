@@ -4,12 +4,12 @@ from msgspec.structs import replace
 
 from sortline.packing import pack
 from sortline.routing.tree import Tree
+from sortline.tuning.budget import Budget
 from sortline.tuning.calibrate import calibrated
 from sortline.tuning.cross_validation import cross_validate
 from sortline.tuning.goal import resolve
 from sortline.tuning.request import TuningRequest
 from sortline.tuning.rows import TuningRows
-from sortline.tuning.search import Budget
 from sortline.tuning.tune import first, tune
 from tests.trees import cascade_tree, fruit_tree, node, random_tree, simulated_rows
 

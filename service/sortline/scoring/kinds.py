@@ -1,7 +1,7 @@
 """Every scorer that a stored model may hold."""
 
 from sortline.scoring.onnx import OnnxModel
-from sortline.scoring.pool import Pool
+from sortline.scoring.pools.pool import Pool
 from sortline.scoring.single import FittedScorer
 from sortline.scoring.supplied import Supplied
 

@@ -9,10 +9,10 @@ from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp
 
 from sortline.arrays import Floats, Ints
+from sortline.folds import deal, thin
 from sortline.scoring.scaling import Scaling
 from sortline.training.examples import Examples
 from sortline.training.fitting import fit_scorer, in_parallel
-from sortline.training.folds import deal, thin
 from sortline.training.spec import Fitted
 
 Spec = TypeVar("Spec", bound=Fitted)

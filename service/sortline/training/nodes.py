@@ -8,13 +8,13 @@ import numpy as np
 
 from sortline.arrays import Floats, Ints
 from sortline.dataset import Dataset
+from sortline.folds import thin
 from sortline.scoring.base import Scorer
 from sortline.scoring.kinds import AnyScorer
 from sortline.scoring.supplied import Supplied, floor_for
 from sortline.training.choosing import choose_parameters
 from sortline.training.examples import Examples
 from sortline.training.fitting import fit_scorer, in_parallel, parameters_of
-from sortline.training.folds import thin
 from sortline.training.imported import check_direction, imported_scorer
 from sortline.training.plan import Plan
 from sortline.training.spec import (

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from sortline.arrays import Floats, Ints
 from sortline.dataset import Dataset
 from sortline.errors import InvalidInput
+from sortline.folds import commonplace, deal, hold_out, identities, row_groups
 from sortline.routing.model import Model
 from sortline.routing.tree import Node, Tree
 from sortline.scoring.base import LARGEST_VALUE
 from sortline.scoring.kinds import AnyScorer
 from sortline.training.checks import model_classes, model_features
-from sortline.training.folds import commonplace, deal, hold_out, identities, row_groups
 from sortline.training.spec import ModelSpec, Onnx, Scores, Split
 from sortline.tuning.calibrate import calibrated
 from sortline.tuning.rows import Provenance, TuningRows

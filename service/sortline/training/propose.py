@@ -8,8 +8,8 @@ import numpy as np
 from sortline.arrays import Floats
 from sortline.dataset import Dataset
 from sortline.errors import InvalidInput
+from sortline.folds import thin
 from sortline.scoring.base import LARGEST_VALUE
-from sortline.training.folds import thin
 from sortline.training.spec import Branch, ClassifierNode, Ldc, Logistic, NodeSpec, Svm
 
 _MOST_ROWS = 10_000

@@ -10,7 +10,7 @@ from sortline.dataset import Dataset
 from sortline.errors import InvalidInput
 from sortline.routing.calibration import Calibration
 from sortline.routing.tree import Node
-from sortline.training.cascade import train_cascade
+from sortline.training.cascade.train import train_cascade
 from sortline.training.checks import check, node_features
 from sortline.training.fitting import steady_fits
 from sortline.training.nodes import TrainedNode, train_node

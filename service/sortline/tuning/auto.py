@@ -8,15 +8,15 @@ from functools import cached_property, partial
 from sortline.routing.expected_cost import ExpectedCostPoint
 from sortline.routing.per_node import PerNodePoint
 from sortline.routing.points import Point
+from sortline.tuning.budget import Budget, Found
 from sortline.tuning.cross_validation import Fitter, Fold, HeldOut, cross_validate
 from sortline.tuning.estimate import Difference, Estimate
-from sortline.tuning.expected_cost import expected_cost, frugal
+from sortline.tuning.expected_cost.point import expected_cost, frugal
+from sortline.tuning.expected_cost.stacking import stack_for, stack_seconds
 from sortline.tuning.methods import Search, fit
 from sortline.tuning.objective import Objective
 from sortline.tuning.rows import TuningRows
-from sortline.tuning.search import Budget, Found
-from sortline.tuning.stacking import stack_for, stack_seconds
-from sortline.tuning.thinning import sample
+from sortline.tuning.subsets import sample
 
 _KINDS: tuple[Search, Search] = ("thresholds", "expected_cost")
 _OUTPUTS_A_SECOND = 600_000

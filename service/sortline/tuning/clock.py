@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from sortline.tuning.search import Budget
+from sortline.tuning.budget import Budget
 
 
 @dataclass(frozen=True)

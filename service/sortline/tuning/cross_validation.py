@@ -9,10 +9,10 @@ import numpy as np
 
 from sortline.arrays import Floats, Ints
 from sortline.routing.points import Point
+from sortline.tuning.budget import Budget
 from sortline.tuning.estimate import Difference, Estimate, estimate, paired
 from sortline.tuning.objective import Objective
 from sortline.tuning.rows import TuningRows
-from sortline.tuning.search import Budget
 
 FOLDS = 5
 _KEPT_OUTPUTS = 100_000

@@ -13,14 +13,14 @@ from pydantic import Field, model_validator
 
 from sortline.errors import UnmetLimit
 from sortline.schema import Answer, Label
-from sortline.tuning.constraints import Tentative
+from sortline.tuning.budget import Budget
 from sortline.tuning.estimate import Estimate
 from sortline.tuning.goal import resolve
+from sortline.tuning.limits.constraints import Tentative
 from sortline.tuning.methods import Search
 from sortline.tuning.report import Feed
 from sortline.tuning.request import MOST_LIMITS, Limit, Measure, TuningRequest
 from sortline.tuning.rows import TuningRows
-from sortline.tuning.search import Budget
 from sortline.tuning.tune import tune
 
 Kind = Literal["purity_yield", "error_reject", "loss_tvf"]

@@ -5,12 +5,12 @@ import numpy as np
 from sortline.arrays import Floats, Ints
 from sortline.routing.per_node import NodePoint, PerNodePoint
 from sortline.routing.tree import Node
+from sortline.tuning.budget import Budget, Found
 from sortline.tuning.cuts import Cuts, scores
 from sortline.tuning.goal import resolve
+from sortline.tuning.per_node.thresholds import best_thresholds
 from sortline.tuning.request import TuningRequest
 from sortline.tuning.rows import TuningRows
-from sortline.tuning.search import Budget, Found
-from sortline.tuning.thresholds import best_thresholds
 
 VALIDATION_ERROR = 0.01
 """The cascade paper's."""

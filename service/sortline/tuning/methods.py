@@ -5,13 +5,13 @@ from typing import Literal
 
 from sortline.routing.per_node import PerNodePoint
 from sortline.routing.points import Point
-from sortline.tuning.expected_cost import expected_cost
-from sortline.tuning.greedy import greedy
+from sortline.tuning.budget import Budget, Found
+from sortline.tuning.expected_cost.point import expected_cost
+from sortline.tuning.expected_cost.stacking import stack_for
 from sortline.tuning.objective import Objective
+from sortline.tuning.per_node.greedy import greedy
+from sortline.tuning.per_node.thresholds import best_thresholds
 from sortline.tuning.rows import TuningRows
-from sortline.tuning.search import Budget, Found
-from sortline.tuning.stacking import stack_for
-from sortline.tuning.thresholds import best_thresholds
 
 Search = Literal["greedy", "thresholds", "expected_cost"]
 """A method that finds a point itself, where `auto` picks one of these."""

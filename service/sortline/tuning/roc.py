@@ -8,9 +8,9 @@ from sortline.routing.tree import Role
 from sortline.schema import Answer
 from sortline.tuning.cuts import node_cuts
 from sortline.tuning.first_point import StepGates
+from sortline.tuning.per_node.switches import pick
+from sortline.tuning.per_node.weights import weight_vectors
 from sortline.tuning.rows import TuningRows
-from sortline.tuning.switches import pick
-from sortline.tuning.weights import weight_vectors
 
 _WEIGHT_VECTORS = 200
 

@@ -9,20 +9,20 @@ from sortline.errors import listing
 from sortline.routing.points import Point
 from sortline.schema import Answer
 from sortline.tuning.auto import Outcome, Tuner
+from sortline.tuning.budget import Budget
 from sortline.tuning.calibrate import class_mix
 from sortline.tuning.cross_validation import Fold, cross_validate
 from sortline.tuning.estimate import Estimate, estimate, estimate_routes, shifted
+from sortline.tuning.expected_cost.stacking import may_stack
 from sortline.tuning.first_point import first_point
 from sortline.tuning.goal import Goal, resolve
-from sortline.tuning.guarantee import Guarantee
-from sortline.tuning.limits import meet_limits
+from sortline.tuning.limits.guarantee import Guarantee
+from sortline.tuning.limits.meet import meet_limits
 from sortline.tuning.methods import Search, fit
 from sortline.tuning.report import Report, report
 from sortline.tuning.request import TuningRequest
 from sortline.tuning.rows import TuningRows
-from sortline.tuning.search import Budget
-from sortline.tuning.stacking import may_stack
-from sortline.tuning.thinning import sample
+from sortline.tuning.subsets import sample
 
 _FIRST_ROWS = 16_384
 _FIRST_WORK = 10_000_000

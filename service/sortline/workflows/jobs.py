@@ -10,7 +10,7 @@ from sortline.schema import Answer, Request
 from sortline.store import jobs, models
 from sortline.store.uploads import DATASETS, ONNX_FILES
 from sortline.training.checks import check, onnx_files, shape
-from sortline.training.compare_spec import CascadeComparison, ComparisonSpec
+from sortline.training.comparison.spec import CascadeComparison, ComparisonSpec
 from sortline.workflows.service import Service
 from sortline.workflows.uploads import load_dataset
 from sortline.workflows.views import Name, TrainingRequest, Version

@@ -8,7 +8,7 @@ from sortline.store import models, points
 from sortline.store.database import Record, Transaction, new_id
 from sortline.store.uploads import DATASETS, ONNX_FILES
 from sortline.training.checks import onnx_files
-from sortline.training.compare_spec import ComparisonSpec
+from sortline.training.comparison.spec import ComparisonSpec
 from sortline.workflows import tasks
 from sortline.workflows.child import Progress
 from sortline.workflows.tasks import NewVersion

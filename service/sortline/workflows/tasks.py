@@ -8,7 +8,7 @@ from sortline.dataset import Dataset
 from sortline.packing import pack, unpack
 from sortline.routing.model import Model
 from sortline.store.uploads import digest_of
-from sortline.training.compare_spec import ComparisonSpec
+from sortline.training.comparison.spec import ComparisonSpec
 from sortline.tuning.request import TuningRequest
 from sortline.tuning.rows import TuningRows
 from sortline.tuning.tune import first
@@ -67,7 +67,7 @@ def refresh_version(
 
 
 def compare_cascades(spec: ComparisonSpec, dataset: bytes, progress: Progress) -> dict[str, Any]:
-    from sortline.training.compare import compare
+    from sortline.training.comparison.ranking import compare
 
     return compare(spec, unpack(dataset, Dataset), progress=progress).model_dump(mode="json")
 

@@ -17,7 +17,7 @@ from sortline.api.routes.common import (
     example,
     new_router,
 )
-from sortline.training.compare_spec import CascadeComparison, ComparisonSpec
+from sortline.training.comparison.spec import CascadeComparison, ComparisonSpec
 from sortline.training.demo import FRUIT_SPEC
 from sortline.workflows import jobs
 from sortline.workflows.jobs import Job, RefreshRequest

@@ -1,0 +1,1 @@
+"""A cascade's second step: its members, which of them vote, and the vote."""

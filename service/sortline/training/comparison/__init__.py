@@ -1,0 +1,1 @@
+"""Which cascade suits a data set. `ranking` is the way in."""

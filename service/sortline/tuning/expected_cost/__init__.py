@@ -1,0 +1,1 @@
+"""Fitting an expected-cost point, and the stack that it may hold."""

@@ -1,0 +1,148 @@
+"""Fit the stack that reviews doubtful rows, where the tuning rows show that it pays.
+
+It does not depend on costs or priors, so it is fitted once and stays with the rows.
+"""
+
+from typing import Any, cast
+
+import numpy as np
+
+from sortline.arrays import Floats, Ints
+from sortline.routing.beliefs import Plan, Walk
+from sortline.routing.per_node import ALL
+from sortline.routing.routes import Visit
+from sortline.routing.stack import LEAST_BELIEF, TAILS, Stack, describe, places
+from sortline.routing.tree import Tree
+from sortline.tuning.calibrate import calibration_mix, class_mix
+from sortline.tuning.expected_cost.multinomial import Multinomial
+from sortline.tuning.rows import TuningRows
+from sortline.tuning.subsets import sample
+
+_LANDMARKS = 64
+_MOST_ROWS = 12_000
+_MOST_FITTED = 3_000
+_MOST_PRODUCTS = 100_000
+"""Multiplications a row, beyond which a review would cost more than most trees."""
+_ROWS_AN_OUTPUT = 20
+_LARGEST = 1e150
+_SPREADS = (3.0, 0.45, 1.25)
+"""The prior standard deviation of a weight on the constant, a coordinate and a landmark."""
+
+
+def stack_for(rows: TuningRows, kept: dict[str, Any] | None = None) -> Stack | None:
+    """`kept` is where the result stays, if that is not with the rows themselves."""
+    kept = vars(rows) if kept is None else kept
+    if "stack" not in kept:
+        fitted = _fit(sample(rows, _MOST_ROWS), calibration_mix(rows)) if may_stack(rows) else None
+        kept.setdefault("stack", fitted)
+    return cast(Stack | None, kept["stack"])
+
+
+def stack_seconds(rows: TuningRows) -> tuple[float, float]:
+    """Roughly what it takes to fit a stack, and what it adds to routing the rows."""
+    if not may_stack(rows):
+        return 0.0, 0.0
+    outputs, classes = _outputs(rows.tree), len(rows.tree.classes)
+    a_row = 2e-7 + 1e-7 * outputs + 2e-10 * _products(rows.tree)
+    fitted = min(len(rows), _MOST_FITTED) * (classes + 4) * 5e-7
+    return 0.008 + fitted + 1.5 * min(len(rows), _MOST_ROWS) * a_row, len(rows) * a_row
+
+
+def may_stack(rows: TuningRows) -> bool:
+    """Rows that a node has seen would teach the stack a confidence that new rows don't bear out."""
+    outputs = _outputs(rows.tree)
+    enough = outputs > 1 and len(rows) >= _ROWS_AN_OUTPUT * outputs + _LANDMARKS
+    return enough and _products(rows.tree) <= _MOST_PRODUCTS and rows.provenance != "reused"
+
+
+def _outputs(tree: Tree) -> int:
+    return sum(node.outputs for node in tree.nodes)
+
+
+def _products(tree: Tree) -> int:
+    """The multiplications that one review takes."""
+    outputs = _outputs(tree)
+    each_class = (outputs + 1) * (outputs + 2) // 2 + 2 * outputs + _LANDMARKS
+    return len(tree.classes) * each_class + outputs * _LANDMARKS
+
+
+def _fit(rows: TuningRows, mix: Floats) -> Stack | None:
+    rng = np.random.default_rng(0)
+    labels, every = rows.labels, np.arange(len(rows))
+    walk = _score_everything(rows, mix)
+    scaling = _scaling(walk.outputs)
+    found = places(walk.outputs, every, scaling)
+    forms, left_out = _class_forms(found, labels, len(mix))
+    missed = 1 + 1e-6 - walk.beliefs[every, labels]
+    landmarks = np.ascontiguousarray(found[_draw(missed, _LANDMARKS, rng)].T)
+    # Picking rows by their soft outputs alone leaves the odds of their labels as they are.
+    fitted = _draw(1 + 1e-6 - walk.beliefs.max(axis=1), _MOST_FITTED, rng)
+    traits, densities = describe(found[fitted], forms, landmarks)
+    densities[np.arange(len(fitted)), labels[fitted]] = left_out[fitted]
+    seen = np.bincount(labels, minlength=len(mix)) > 0
+    shared = np.array([np.log(walk.beliefs[fitted] + LEAST_BELIEF).T[seen], densities.T[seen]])
+    spreads = np.repeat(_SPREADS, [1, 2 * found.shape[1], _LANDMARKS])
+    model = Multinomial(traits * spreads, shared, (np.cumsum(seen) - 1)[labels[fitted]])
+    trust, own, learnt = model.fit()
+    if not learnt:
+        return None
+    weights = np.zeros((len(mix), len(spreads)))
+    weights[seen] = own * spreads
+    # A sample that favours rare classes has taught the weights its own mix.
+    weights[seen, 0] += (1 - trust[0]) * np.log(mix[seen] / class_mix(rows)[seen])
+    return Stack(scaling, forms, landmarks, trust, weights)
+
+
+def _score_everything(rows: TuningRows, mix: Floats) -> Walk:
+    """Review every row, under these rows' own mix. `mix` is that of the tree's calibration."""
+    tree, every = rows.tree, np.arange(len(rows))
+    floors, costs = np.full(len(tree.nodes), ALL), np.zeros((len(mix), len(mix)))
+    plan = Plan.of(tree, class_mix(rows), mix, floors, costs, np.zeros(3))
+    walk = Walk(len(rows), plan, _outputs(tree))
+    for node, scored in enumerate(zip(rows.soft, rows.probabilities, strict=True)):
+        walk.advance(len(tree.nodes) + node, Visit(node, every, *scored))
+    return walk
+
+
+def _draw(chances: Floats, count: int, rng: np.random.Generator) -> Ints:
+    """Up to `count` distinct rows, by Efraimidis and Spirakis's weighted sampling."""
+    return np.argsort(rng.exponential(size=len(chances)) / chances)[:count]
+
+
+def _scaling(outputs: Floats) -> Floats:
+    columns = np.clip(outputs.T, -_LARGEST, _LARGEST, order="C")
+    centres = np.median(columns, axis=1)
+    offsets = columns - centres[:, None]
+    sizes = [size[size > 1 / _LARGEST] for size in np.abs(offsets)]
+    knees = np.array([2 * np.median(size) if len(size) else 1.0 for size in sizes])
+    bent = np.arcsinh(offsets / knees[:, None])
+    spreads = np.maximum(bent.std(axis=1), 1e-6)
+    lows, highs = columns.min(axis=1), columns.max(axis=1)
+    return np.array([lows, highs, centres, knees, bent.mean(axis=1), spreads])
+
+
+def _class_forms(found: Floats, labels: Ints, classes: int) -> tuple[Floats, Floats]:
+    """Each class's quadratic form, and each row's log density as if its class had not seen it.
+
+    A class borrows as many rows from the pooled covariance as a place has coordinates.
+    """
+    axes = found.shape[1]
+    members = [np.flatnonzero(labels == label) for label in range(classes)]
+    means = np.array([found[own].sum(axis=0) / max(len(own), 1) for own in members])
+    residuals = found - means[labels]
+    pooled = residuals.T @ residuals / len(found) + 1e-3 * np.eye(axes)
+    upper = np.triu_indices(axes + 1)
+    forms, left_out = np.empty((classes, len(upper[0]))), np.empty(len(found))
+    for label, own in enumerate(members):
+        spread, count = residuals[own], len(own) + axes
+        precision = np.linalg.inv((spread.T @ spread + axes * pooled) / count)
+        shift = np.column_stack([np.eye(axes), -means[label]])
+        forms[label] = (shift.T @ precision @ shift * (2 - np.eye(axes + 1)))[upper]
+        # Sherman and Morrison's formula takes a row out of the mean and the covariance.
+        distances = ((spread @ precision) * spread).sum(axis=1)
+        further, thinner = len(own) / max(len(own) - 1, 1), (count - 1) / count
+        rest = np.maximum(1 - further * distances / count, 1e-3)
+        distances *= further**2 * thinner / rest
+        volume = np.log(rest) - axes * np.log(thinner)
+        left_out[own] = -((axes + TAILS) * np.log1p(distances / TAILS) + volume) / 2
+    return forms, left_out

@@ -1,0 +1,92 @@
+"""Exact line searches under limits: the best cut of one threshold among those that meet them all.
+
+Prices cannot reach a point that lies inside the hull of the trade-off, but a cumulative sum can.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec.structs import replace
+
+from sortline.arrays import Floats
+from sortline.routing.per_node import ALL, NONE, NodePoint, PerNodePoint
+from sortline.tuning.clock import Clock
+from sortline.tuning.cuts import held_threshold, node_cuts
+from sortline.tuning.limits.blend import gate_of
+from sortline.tuning.limits.constraints import Constraint
+from sortline.tuning.objective import Objective
+from sortline.tuning.per_node.switches import has_gate
+from sortline.tuning.rows import TuningRows
+
+_NOISE = 1e-12
+_MOST_MOVES = 6
+
+
+@dataclass(frozen=True)
+class _Line:
+    """The rules of one node in which `fields` take any one value from `low` to `high`."""
+
+    node: int
+    rule: NodePoint
+    fields: tuple[str, ...]
+    low: float = ALL
+    high: float = NONE
+
+    def at(self, point: PerNodePoint, value: float) -> PerNodePoint:
+        value = min(max(value, self.low), self.high)
+        rule = replace(self.rule, **dict.fromkeys(self.fields, value))
+        return PerNodePoint((*point.nodes[: self.node], rule, *point.nodes[self.node + 1 :]))
+
+
+def polish(
+    point: PerNodePoint,
+    rows: TuningRows,
+    objective: Objective,
+    constraints: Sequence[Constraint],
+    budget: Clock,
+) -> PerNodePoint:
+    """Take the best move of any one threshold while that lowers the loss. The start may break the
+    limits, and is returned as it is if no one move mends it."""
+    weights = objective.row_weights(rows.labels, rows.mass)
+
+    def sums(each: PerNodePoint) -> Floats:
+        """(1 + 2 limits, rows): each row's loss, then its excess and whether it counts."""
+        routes = rows.route(each)
+        cells = rows.labels * objective.costs.shape[1] + routes.outcomes
+        terms = [(objective.costs, objective.tvf_price), *(one.charges for one in constraints)]
+        charged = [
+            (by_cell.take(cells) + by_tvf * routes.tvf) * weights for by_cell, by_tvf in terms
+        ]
+        return np.array(charged + [one.counted.take(cells) & (weights > 0) for one in constraints])
+
+    least = np.inf
+    for _ in range(_MOST_MOVES):
+        best = point
+        for line in _lines(point, rows, may_reject=objective.may_reject):
+            if budget.stops():
+                return best
+            cuts = node_cuts(rows, line.node)
+            passing, failing = sums(line.at(point, ALL)), sums(line.at(point, NONE))
+            steps = [np.bincount(cuts.ranks + 1, each, cuts.last + 1) for each in failing - passing]
+            totals = passing.sum(axis=1)[:, None] + np.cumsum(steps, axis=1)
+            excesses, counts = np.split(totals[1:], 2)
+            losses = np.where(((excesses < _NOISE) & (counts > 0)).all(axis=0), totals[0], np.inf)
+            if losses.min() < least - _NOISE:
+                best, least = line.at(point, cuts.threshold(int(losses.argmin()))), losses.min()
+        if best is point:
+            break
+        point = best
+    return point
+
+
+def _lines(point: PerNodePoint, rows: TuningRows, *, may_reject: bool) -> Iterator[_Line]:
+    for index, (node, rule) in enumerate(zip(rows.tree.nodes, point.nodes, strict=True)):
+        gated = has_gate(node, may_reject=may_reject)
+        if gated:
+            rule = replace(rule, gate=gate_of(rule))
+            yield _Line(index, rule, ("gate",), high=rule.threshold if node.two_way else NONE)
+        if node.two_way and held_threshold(rows, index) is None:
+            yield _Line(index, rule, ("threshold",), low=gate_of(rule) if gated else ALL)
+            if gated and rule.gate == rule.threshold:
+                yield _Line(index, rule, ("threshold", "gate"))

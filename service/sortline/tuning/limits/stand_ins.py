@@ -1,0 +1,85 @@
+"""Rows labelled as the model itself expects, so that a search spends no real label.
+
+They give a search the shape of the trade-off. Where to stop along it is for the real labels to
+say, so a model that misjudges itself costs some loss, but no limit.
+"""
+
+from functools import reduce
+from typing import cast
+
+import numpy as np
+from msgspec.structs import replace
+
+from sortline.arrays import Floats
+from sortline.routing.beliefs import Walk
+from sortline.routing.stack import Stack
+from sortline.routing.tree import Tree
+from sortline.tuning.budget import Budget
+from sortline.tuning.calibrate import class_mix
+from sortline.tuning.cuts import held_threshold
+from sortline.tuning.expected_cost.point import expected_cost
+from sortline.tuning.limits.unseen import sampled
+from sortline.tuning.objective import Objective
+from sortline.tuning.rows import TuningRows
+
+_DRAWN = 3000
+_MOST_SOURCES = 10_000
+_LEAST_BELIEF = 1e-30
+
+
+def stand_ins(rows: TuningRows, stack: Stack | None) -> TuningRows:
+    """Labelled by the stack, or without one by the nodes. They stay with the rows."""
+    kept: dict[bool, TuningRows] = vars(rows).setdefault("stand_ins", {})
+    if (stacked := stack is not None) not in kept:
+        kept[stacked] = _draw(rows, stack)
+    return kept[stacked]
+
+
+def _draw(rows: TuningRows, stack: Stack | None) -> TuningRows:
+    """Each class is drawn at even steps through the rows in order of its probability, which leaves
+    far less noise than a real sample has. Tight limits turn on unlikely labels, so those are drawn
+    more often than is their due, and given less mass."""
+    mix, sources = class_mix(rows), sampled(rows, _MOST_SOURCES)[0]
+    beliefs = _by_nodes(sources) if stack is None else _by_stack(sources, stack)
+    beliefs = (beliefs + _LEAST_BELIEF) * (mix > 0)
+    roots = np.sqrt(beliefs / beliefs.sum(axis=1, keepdims=True))
+    sizes = np.ceil(mix * _DRAWN).astype(np.int64)
+    picks = []
+    for root, size in zip(roots.T, sizes, strict=True):
+        order = root.argsort(kind="stable")
+        reached = np.cumsum(root[order])
+        picks.append(order[reached.searchsorted((np.arange(size) + 0.5) / size * reached[-1])])
+    chosen, labels = np.concatenate(picks), np.repeat(np.arange(len(sizes)), sizes)
+    drawn = sources.take(chosen)
+    mass = roots[chosen, labels] * (1.0 if drawn.mass is None else drawn.mass)
+    return TuningRows(_held_alike(rows, drawn), labels, drawn.soft, "reused", mass)
+
+
+def _by_nodes(rows: TuningRows) -> Floats:
+    """(rows, classes): the product down a hierarchy, or the mixture of a cascade's first and last
+    steps that fits best."""
+    nodes = zip(rows.probabilities, rows.tree.right_branch, strict=True)
+    factors = (np.where(right >= 0, shares[:, right], 1.0) for shares, right in nodes)
+    if not rows.tree.is_cascade:
+        return reduce(np.multiply, factors)
+    steps, own = list(factors), (np.arange(len(rows)), rows.labels)
+    mixtures = [share * steps[0] + (1 - share) * steps[-1] for share in np.linspace(0, 1, 5)]
+    best: Floats = max(mixtures, key=lambda each: np.log(each[own] + _LEAST_BELIEF).sum())
+    return best
+
+
+def _by_stack(rows: TuningRows, stack: Stack) -> Floats:
+    mix = class_mix(rows)
+    plain = Objective(costs=1 - np.eye(len(mix), len(mix) + 1), priors=mix)
+    point = expected_cost(rows, plain, stack, budget=Budget())
+    return cast(Walk, rows.route(replace(point, review_cutoff=-1.0))).beliefs
+
+
+def _held_alike(rows: TuningRows, drawn: TuningRows) -> Tree:
+    """The tree, with each held detector held on the drawn rows where the real ones put it."""
+    nodes = list(rows.tree.nodes)
+    for index, soft in enumerate(drawn.soft):
+        if (held := held_threshold(rows, index)) is not None:
+            lost = min(float((soft < held).mean()), 0.99)
+            nodes[index] = replace(nodes[index], lost_targets=lost)
+    return replace(rows.tree, nodes=tuple(nodes))

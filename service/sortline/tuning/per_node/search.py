@@ -1,0 +1,93 @@
+"""Staying on time when the rows are too many to sort, let alone search, before the deadline."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sortline.arrays import Ints
+from sortline.routing.per_node import ALL, NodePoint, PerNodePoint
+from sortline.routing.routes import Routes, Visit
+from sortline.tuning.budget import Budget, Found
+from sortline.tuning.cuts import held_threshold, is_sorted, lowest_threshold
+from sortline.tuning.objective import Objective
+from sortline.tuning.per_node.switches import has_gate
+from sortline.tuning.rows import TuningRows
+
+# Seconds for one row at one two-way node, on the slow side of today's processors.
+_SORTING = 120e-9
+_SEARCHING = 100e-9
+_ROUTING = 50e-9
+_FEWEST = 20_000
+"""No sample is smaller."""
+
+Search = Callable[[TuningRows, Budget], Found]
+
+
+def on_time(
+    search: Search,
+    rows: TuningRows,
+    objective: Objective,
+    budget: Budget,
+    *,
+    rivals: Sequence[PerNodePoint],
+    seed: int,
+) -> Found:
+    """Search all rows if time allows, keeping back what it takes to stop and measure the result.
+
+    Otherwise search a sample, and return the best on all rows of its point and the `rivals`.
+    """
+    nodes = sum((node.outputs + 1) / 2 for node in rows.tree.nodes)
+    a_row = nodes * (_SEARCHING + (0 if is_sorted(rows) else _SORTING))
+    routing = len(rows) * math.log2(nodes + 1) * _ROUTING
+    if len(rows) <= max(2 * _FEWEST, budget.seconds_left / a_row):
+        last_pass = len(rows) * nodes * _SEARCHING / 2
+        return search(rows, replace(budget, deadline=budget.deadline - routing - last_pass))
+
+    least = budget.seconds_left / 5
+    points = dict.fromkeys(_admissible(rows, objective, rival) for rival in rivals)
+    losses = {point: loss_at(rows, objective, point) for point in points}
+    # If measuring alone takes all the time, a short search is still worth being later for.
+    budget = replace(budget, deadline=max(budget.deadline - routing, time.perf_counter() + least))
+    size = max(_FEWEST, budget.seconds_left / (nodes * (_SEARCHING + _SORTING)) / 4)
+    # The objective weighs each class by its prior, so the sample may keep all of a rare one.
+    counts = np.bincount(rows.labels)
+    chances = size / np.count_nonzero(counts) / np.maximum(counts, 1)
+    drawn = np.random.default_rng(seed).random(len(rows)) < chances[rows.labels]
+    found = search(rows.take(np.flatnonzero(drawn)), budget)
+    assert isinstance(found.point, PerNodePoint)
+    point = _admissible(rows, objective, found.point)
+    losses = {point: loss_at(rows, objective, point)} | losses
+    best, floor = min(losses, key=losses.__getitem__), float(objective.costs.min())
+    return Found(best, losses[best], lower_bound=floor, evaluations=found.evaluations)
+
+
+def loss_at(rows: TuningRows, objective: Objective, point: PerNodePoint) -> float:
+    """The loss of `rows.route(point)`, without the probabilities that only confidences need."""
+
+    def visit(index: int, at: Ints, _routes: Routes) -> Visit:
+        soft = rows.soft[index].take(at, axis=0)
+        if rows.tree.nodes[index].two_way:
+            return Visit(index, at, soft, np.zeros((len(at), 2)))
+        return Visit(index, at, soft, rows.probabilities[index].take(at, axis=0))
+
+    return objective.loss(rows.labels, rows.mass, point.route(rows.tree, len(rows), visit))
+
+
+def _admissible(rows: TuningRows, objective: Objective, point: PerNodePoint) -> PerNodePoint:
+    """What `Switches.setting` makes of a point, with no sorting but the detectors'."""
+    rules = []
+    for index, (node, rule) in enumerate(zip(rows.tree.nodes, point.nodes, strict=True)):
+        threshold, weights = rule.threshold, rule.log_weights
+        gate = rule.gate if has_gate(node, may_reject=objective.may_reject) else None
+        if node.role == "detector":
+            held = held_threshold(rows, index)
+            threshold = max(threshold, lowest_threshold(rows, index)) if held is None else held
+        if node.role == "step":
+            weights = (0.0,) * len(weights)
+        if node.fallback is not None and gate is None:
+            gate = threshold if node.two_way else ALL
+        rules.append(NodePoint(threshold=threshold, log_weights=weights, gate=gate))
+    return PerNodePoint(tuple(rules))
