@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from sortline.folds import deal, hold_out, row_groups
+from sortline.progress import unheard
 from sortline.training.comparison.spec import ComparisonSpec
 from sortline.training.comparison.steps import candidates
 from sortline.training.comparison.trials import Trials
 from sortline.training.fitting import steady_fits
 from sortline.training.plan import Plan
+from sortline.tuning.first_point import VALIDATION_ERROR
 
-VALIDATION_ERROR = 0.01
 SEGMENTATION_ROWS = 210
 
 
@@ -64,7 +65,7 @@ class _Experiments:
             seed=seed,
         )
         with steady_fits():
-            self.set_ups = list(candidates(spec, data, plan, lambda _done, _doing: None))
+            self.set_ups = list(candidates(spec, data, plan, unheard))
         validation, test = np.split(np.arange(len(unseen)), [len(held)])
         self.on_validation = Trials(unseen, [(validation, validation)], VALIDATION_ERROR)
         self.on_test = Trials(unseen, [(validation, test)], VALIDATION_ERROR)

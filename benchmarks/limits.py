@@ -24,7 +24,7 @@ from sortline.training.spec import ModelSpec
 from sortline.training.train import train
 from sortline.tuning.calibrate import calibrated
 from sortline.tuning.goal import resolve
-from sortline.tuning.limits.constraints import Tentative, Trial, constraints
+from sortline.tuning.limits.constraints import Trial, constraints
 from sortline.tuning.report import report
 from sortline.tuning.request import TuningRequest
 from sortline.tuning.rows import TuningRows
@@ -145,9 +145,7 @@ def best_recognition(error):
 
 
 def simulate(name, case, draws):
-    # Refusals are only counted, so they need not search for a bound that would be granted.
-    limits = [Tentative.model_validate(each) for each in case.request["limits"]]
-    request = TuningRequest.model_validate(case.request | {"time_limit": 60, "limits": limits})
+    request = TuningRequest.model_validate(case.request | {"time_limit": 60})
     truth = case.draw(TRUTH_ROWS, np.random.default_rng(0))
     if case.draw is two_classes:
         truth = two_class_truth(truth.tree)
@@ -156,7 +154,7 @@ def simulate(name, case, draws):
         rows = calibrated(case.draw(case.rows, np.random.default_rng([1, draw])))
         started = time.process_time()
         try:
-            tuned = tune(rows, request)
+            tuned = tune(rows, request, advise=False)
         except UnmetLimit:
             continue
         finally:

@@ -33,12 +33,22 @@ class Dataset(msgspec.Struct, frozen=True, eq=False):
         counts = np.bincount(self.labels, minlength=len(self.classes))
         return dict(zip(self.classes, counts.tolist(), strict=True))
 
+    def classes_with_rows(self) -> list[str]:
+        return [name for name, count in self.class_counts().items() if count]
+
     def take(self, rows: Ints) -> "Dataset":
         mass = None if self.mass is None else self.mass[rows]
         return Dataset(self.features, self.classes, self.values[rows], self.labels[rows], mass)
 
     def aligned(self, features: Sequence[str], classes: Sequence[str]) -> "Dataset":
         """The same rows with a model's columns, in its order, and labels that index its classes."""
+        values = self.values.take(self.columns_for(features, classes), axis=1)
+        indices = {name: index for index, name in enumerate(classes)}
+        relabel = np.array([indices.get(name, 0) for name in self.classes], dtype=np.int64)
+        return Dataset(tuple(features), tuple(classes), values, relabel[self.labels], self.mass)
+
+    def columns_for(self, features: Sequence[str], classes: Sequence[str]) -> Ints:
+        """Where a model's features are, if all are here and the model knows every row's class."""
         columns = find_columns(features, self.features)
         for name, column in zip(features, columns, strict=True):
             if column is None:
@@ -46,13 +56,9 @@ class Dataset(msgspec.Struct, frozen=True, eq=False):
                     f"The data set has no column {name!r}, which the model needs. Add or rename "
                     f"it. {suggest(name, self.features)}"
                 )
-        indices = {name: index for index, name in enumerate(classes)}
-        for name, count in self.class_counts().items():
-            if count and name not in indices:
-                raise InvalidInput(
-                    f"The data set has rows of class {name!r}, which the model does not know. "
-                    f"Relabel or remove them. {suggest(name, classes)}"
-                )
-        relabel = np.array([indices.get(name, 0) for name in self.classes], dtype=np.int64)
-        values = self.values.take(np.array(columns, dtype=np.int64), axis=1)
-        return Dataset(tuple(features), tuple(classes), values, relabel[self.labels], self.mass)
+        if unknown := sorted({*self.classes_with_rows()} - {*classes}):
+            raise InvalidInput(
+                f"The data set has rows of class {unknown[0]!r}, which the model does not know. "
+                f"Relabel or remove them. {suggest(unknown[0], classes)}"
+            )
+        return np.array(columns, dtype=np.int64)

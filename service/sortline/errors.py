@@ -1,6 +1,7 @@
 """Every error that sortline raises on purpose. Each message names the cause and the remedy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 _NAMES_LISTED = 12
@@ -59,6 +60,19 @@ class Busy(SortlineError):
 
 class Unavailable(SortlineError):
     """Something that the request needs, such as the database, is out of reach."""
+
+
+class Died(SortlineError):
+    """The training process ended without an answer."""
+
+
+@contextmanager
+def concerning(subject: str) -> Iterator[None]:
+    """Name the node or field that any invalid input within the block is about."""
+    try:
+        yield
+    except InvalidInput as error:
+        raise InvalidInput(f"{subject}: {error}") from error
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

@@ -1,11 +1,15 @@
 """Dealing rows into folds, with every class spread evenly and identical rows together."""
 
+import hashlib
+
 import numpy as np
-from numpy.typing import NDArray
 
-from sortline.arrays import Floats, Ints
+from sortline.arrays import Floats, Ints, Mask
 
-_MOST_COPIES = 10
+FOLDS = 5
+"""For cross-fitting and for cross-validation."""
+MOST_COPIES = 10
+"""More identical rows than this may be objects that coarse features cannot tell apart."""
 _COMMON_SHARE = 0.02
 
 
@@ -16,7 +20,14 @@ def identities(values: Floats) -> Ints:
     return np.unique(as_bytes, return_inverse=True)[1]
 
 
-def commonplace(identity: Ints, labels: Ints) -> NDArray[np.bool_]:
+def fingerprints(values: Floats) -> Ints:
+    """A 64-bit hash of each row. Models store these, so the recipe must never change."""
+    rows = np.ascontiguousarray(values + 0.0, dtype="<f8")
+    digests = b"".join(hashlib.blake2b(row.data, digest_size=8).digest() for row in rows)
+    return np.frombuffer(digests, "<i8").astype(np.int64)
+
+
+def commonplace(identity: Ints, labels: Ints) -> Mask:
     """The rows whose values recur because the features are coarse, not because they were copied.
 
     New rows will have those values too, so hiding them from a fit would misjudge it. They recur
@@ -26,7 +37,7 @@ def commonplace(identity: Ints, labels: Ints) -> NDArray[np.bool_]:
     one_label = np.zeros_like(counts)
     one_label[identity] = labels
     mixed = np.bincount(identity, weights=labels != one_label[identity]) > 0
-    common = (counts > _MOST_COPIES) & (mixed | (counts > _COMMON_SHARE * len(labels)))
+    common = (counts > MOST_COPIES) & (mixed | (counts > _COMMON_SHARE * len(labels)))
     return np.asarray(common[identity])
 
 

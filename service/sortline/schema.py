@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+from typing_extensions import TypeAliasType
 
 
 class Request(BaseModel):
@@ -42,3 +43,6 @@ Label = Annotated[
 
 Number = Annotated[float, Field(strict=True, ge=-1e15, le=1e15)]
 """A finite JSON number: never text or a boolean, and small enough that sums of it stay finite."""
+
+RowCounts = TypeAliasType("RowCounts", dict[str, int])
+"""Numbers of rows, by name. A `TypeAliasType` keeps its name in OpenAPI and in clients."""

@@ -54,6 +54,18 @@ def test_activation_and_rollback_are_served_at_once_and_recorded(http, copy_of):
     assert history[0]["actor"] == "local@127.0.0.1"
 
 
+def test_an_activation_that_names_what_it_replaces_does_not_undo_anothers(http, copy_of):
+    path = copy_of("fruit")
+    seen, mine = ok(http.get(path))["operating_point"], tune(http, path)["id"]
+    theirs = tune(http, path, costs={"banana": {"lemon": 5}}, activate=True)["id"]
+
+    late = http.put(f"{path}/active", json={"operating_point": mine, "replaces": seen})
+
+    assert theirs in problem(late, 409)
+    assert ok(http.get(path))["operating_point"] == theirs
+    ok(http.put(f"{path}/active", json={"operating_point": mine, "replaces": theirs}))
+
+
 def test_based_on_keeps_the_other_costs_and_the_limits(http, copy_of):
     path = copy_of("fruit")
     base = {"costs": {"banana": {"lemon": 5}}, "limits": PURE_APPLES, "reject_cost": 0.4}

@@ -134,9 +134,12 @@ def test_a_refresh_keeps_the_scorers_and_takes_new_tuning_rows(http, name):
     assert before["probabilities"]["shape"] != after["probabilities"]["shape"]
 
 
-def test_a_refresh_on_the_training_rows_certifies_nothing(http, name):
-    upload(http, name, blobs(CLASSES))
+def test_a_refresh_on_the_training_rows_certifies_nothing_even_once_those_are_gone(http, name):
+    columns, values, labels = blobs(CLASSES)
+    upload(http, name, (columns, values, labels))
     train(http, name, hierarchy=TREE)
+    ok(http.delete(f"/v1/datasets/{name}?force=true"))
+    upload(http, name, (columns, values[:0:-1], labels[:0:-1]))
     path = f"/v1/models/{name}"
     new = ok(http.post(f"{path}/versions/1/refresh?wait=true", json={"dataset": name}), 201)
     assert new["provenance"] == "reused"

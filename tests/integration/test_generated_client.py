@@ -69,11 +69,11 @@ def test_upload_train_tune_activate_and_predict(generated, call, name):
     before = call("predictions.predict", name, body=rows)
     assert before.decisions == ["good", "good", "bad", None]
 
-    costs = {"costs": {"bad": {"good": 20}}}
-    body = models.PreviewRequest.from_dict(costs)
+    costs = models.Costs.from_dict({"bad": {"good": 20}})
+    body = models.PreviewRequest(costs=costs, method=models.Method.AUTO)
     preview = call("operating_points.preview_operating_point", name, body=body)
     assert preview.tuning.loss < preview.active.loss
-    body = models.PointRequest.from_dict(costs)
+    body = models.PointRequest(costs=costs)
     point = call("operating_points.create_operating_point", name, body=body)
     switch = call("operating_points.activate_point", name, body=models.ActivationRequest(point.id))
     assert switch.previous == before.operating_point

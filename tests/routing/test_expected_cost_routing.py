@@ -11,10 +11,14 @@ from sortline.scoring.supplied import Supplied
 from sortline.tuning.budget import Budget
 from sortline.tuning.calibrate import calibrated
 from sortline.tuning.expected_cost.point import expected_cost
-from sortline.tuning.methods import fit
+from sortline.tuning.expected_cost.stacking import stack_for
 from sortline.tuning.objective import Objective
 from sortline.tuning.rows import TuningRows
 from tests.trees import cascade_tree, fruit_tree, node, random_tree, simulated_rows
+
+
+def fitted(rows, goal):
+    return expected_cost(rows, goal, stack_for(rows), budget=Budget())
 
 
 def objective(classes, *, costs=None, reject=None, priors=None, tvf_price=0.0):
@@ -84,7 +88,7 @@ def test_skipping_nodes_saves_tvf_and_costs_next_to_nothing():
 def test_a_row_fares_the_same_alone_in_a_batch_and_after_storage(tree, tvf_price):
     rows = calibrated(simulated_rows(tree, 1500, np.random.default_rng(2)))
     goal = objective(len(tree.classes), reject=0.4, tvf_price=tvf_price)
-    point = fit("expected_cost", rows, goal, budget=Budget()).point
+    point = fitted(rows, goal)
     assert point.stack is not None
     batch, stored = rows.route(point), unpack(pack(point), Point)
     charged = np.zeros(len(rows), np.int64)
@@ -125,7 +129,7 @@ def test_a_rare_class_deep_in_the_tree_is_still_looked_for(fruit):
 def test_a_cascade_asks_its_second_step_less_as_tvf_gets_dearer():
     rows = calibrated(simulated_rows(cascade_tree(), 1000, np.random.default_rng(3)))
     goals = [objective(3, reject=0.5, tvf_price=price) for price in (1e-5, 1e-3, 1.0)]
-    points = [fit("expected_cost", rows, goal, budget=Budget()).point for goal in goals]
+    points = [fitted(rows, goal) for goal in goals]
     cheap, middling, dear = (rows.route(point).tvf.mean() for point in points)
     assert 44 >= cheap > middling > dear == 4
 
@@ -134,7 +138,7 @@ def test_a_cascade_asks_its_second_step_less_as_tvf_gets_dearer():
 @pytest.mark.parametrize("priors", [None, [0.4, 0.3, 0.3, 0.0]])
 def test_a_far_row_is_turned_away(fruit, outliers, priors):
     rows = fruit if outliers else calibrated(fruit.take(np.flatnonzero(fruit.labels != 3)))
-    point = fit("expected_cost", rows, objective(4, priors=priors), budget=Budget()).point
+    point = fitted(rows, objective(4, priors=priors))
     far = route(rows, point, -1e200, 9, 9)
     assert (far.outcomes[0], far.tvf[0], far.confidences[0]) == (3, 1, 1.0)
 
@@ -144,7 +148,7 @@ def test_a_nested_detector_without_examples_loses_its_share_of_targets():
     rng = np.random.default_rng(4)
     rows = simulated_rows(Tree(("x",), ("a", "b", "stray"), nodes), 6000, rng, separation=8.0)
     rows = calibrated(rows.take(np.flatnonzero(rows.labels != 2)))
-    point = fit("expected_cost", rows, objective(3, tvf_price=0.1), budget=Budget()).point
+    point = fitted(rows, objective(3, tvf_price=0.1))
     assert np.mean(rows.route(point).outcomes[rows.labels == 1] == 2) == pytest.approx(
         0.01, abs=1e-3
     )
@@ -152,7 +156,7 @@ def test_a_nested_detector_without_examples_loses_its_share_of_targets():
 
 def test_bad_input_fails_only_the_rows_that_need_it(fruit):
     model = Model(fruit.tree, (Supplied(1),) * 3)
-    point = fit("expected_cost", fruit, objective(4), budget=Budget()).point
+    point = fitted(fruit, objective(4))
     values = np.array([[np.nan, 0, 0], [8, 8, np.nan], [8, -8, np.nan], [8, 8, 8], [0, 0, np.inf]])
     routes = model.predict(point, values)
     assert routes.outcomes.tolist() == [4 + BAD_INPUT, 4 + BAD_INPUT, 1, 2, 4 + BAD_INPUT]
@@ -161,7 +165,7 @@ def test_bad_input_fails_only_the_rows_that_need_it(fruit):
 
 
 def test_a_point_of_another_shape_is_refused(fruit):
-    point = fit("expected_cost", fruit, objective(4), budget=Budget()).point
+    point = fitted(fruit, objective(4))
     wide = Tree(("x",), tuple("abcde"), (node("all", range(5)),))
     three_wide = (node("a", (0, 1, 2, ~1)), node("b", (3, ~2)), node("c", (3, 3)))
     for tree in (wide, Tree(("x",), tuple("abcd"), three_wide)):

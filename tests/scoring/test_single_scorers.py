@@ -13,9 +13,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC
 
+from sortline.arrays import LARGEST
 from sortline.errors import InvalidInput
 from sortline.packing import pack, unpack
-from sortline.scoring.base import LARGEST_VALUE
 from sortline.scoring.kinds import AnyScorer
 from sortline.scoring.svm import SHARPNESS
 from sortline.scoring.vectors import decay, squared_distances
@@ -92,7 +92,7 @@ def test_no_rows_give_no_outputs(case):
 def test_the_largest_values_give_finite_outputs(case):
     scorer, unseen = case
     signs = np.random.default_rng(1).integers(-1, 2, size=unseen.shape)
-    assert np.isfinite(scorer.score(signs * LARGEST_VALUE)).all()
+    assert np.isfinite(scorer.score(signs * LARGEST)).all()
 
 
 def test_scoring_leaves_its_input_alone(case):

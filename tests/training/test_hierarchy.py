@@ -280,12 +280,12 @@ def test_a_refresh_keeps_the_scorers_and_follows_the_new_rows():
     old, new = some_fruit(0), some_fruit(1, 150)
     new = new.take(np.flatnonzero((new.labels != 2) | (np.arange(600) % 5 == 0)))
     before = train(FRUIT_SPEC, old).model
-    after, rows = refresh(before, joined(new, old.take(np.arange(9))), trained_on=old)
+    after, rows = refresh(before, joined(new, old.take(np.arange(9))))
     assert pack(after.scorers) == pack(before.scorers)
     assert (rows.provenance, len(rows)) == ("held_out", len(new))
     round_fruit = np.isin(rows.labels, [0, 2])
     assert rows.probabilities[2][round_fruit, 1].mean() == pytest.approx(1 / 6, abs=0.02)
-    assert refresh(before, old, trained_on=old).rows.provenance == "reused"
+    assert refresh(before, old).rows.provenance == "reused"
 
 
 def test_a_refresh_needs_every_class_but_a_detectors_otherwise():

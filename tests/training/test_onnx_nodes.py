@@ -12,11 +12,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC, OneClassSVM
 
+from sortline.arrays import LARGEST
 from sortline.errors import InvalidInput
 from sortline.packing import pack, unpack
 from sortline.routing.model import Model
-from sortline.scoring.base import LARGEST_VALUE
-from sortline.scoring.onnx import check_onnx
+from sortline.scoring.onnx import Runner
 from sortline.training.convert import to_onnx
 from sortline.training.demo import fruit
 from sortline.training.spec import ModelSpec
@@ -76,7 +76,7 @@ def test_a_stored_node_scores_as_any_scorer_must(logistic):
         np.vstack([scorer.score(row[None]) for row in FRUIT.values]), rows.soft[0]
     )
     assert scorer.score(FRUIT.values[:0]).shape == (0, 4)
-    assert np.isfinite(scorer.score(np.array([[LARGEST_VALUE, -LARGEST_VALUE]]))).all()
+    assert np.isfinite(scorer.score(np.array([[LARGEST, -LARGEST]]))).all()
 
 
 @pytest.mark.parametrize(
@@ -155,7 +155,7 @@ def test_a_node_that_does_not_fit_its_file_is_refused(logistic, fields, message)
 )
 def test_an_unusable_file_is_refused(data, message):
     with pytest.raises(InvalidInput, match=message):
-        check_onnx(data)
+        Runner(data)
 
 
 def test_weights_in_another_file_are_never_read(tmp_path, monkeypatch):
@@ -165,10 +165,10 @@ def test_weights_in_another_file_are_never_read(tmp_path, monkeypatch):
     onnx.external_data_helper.set_external_data(weights, "weights")
     weights.ClearField("raw_data")
     with pytest.raises(InvalidInput, match="other files"):
-        check_onnx(graph(step("Add", "w"), weights=[weights]))
+        Runner(graph(step("Add", "w"), weights=[weights]))
 
 
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     with pytest.raises(InvalidInput, match=r"sortline\[onnx\]"):
-        check_onnx(b"")
+        Runner(b"")

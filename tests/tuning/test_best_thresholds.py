@@ -8,7 +8,7 @@ from benchmarks import hierarchy_paper_runs as paper
 from sortline.routing.per_node import ALL, NONE, NodePoint, PerNodePoint
 from sortline.routing.tree import Tree
 from sortline.training.demo import fruit
-from sortline.tuning.budget import Budget, Meter
+from sortline.tuning.budget import Budget, Effort
 from sortline.tuning.cuts import held_threshold
 from sortline.tuning.objective import Objective
 from sortline.tuning.per_node import exact, search
@@ -74,7 +74,7 @@ def test_proves_the_same_optimum_from_any_start_and_with_no_memory(seed, monkeyp
     monkeypatch.setattr(exact, "_MEMORY", 0)
     tariff = Tariff.of(rows, objective)
     start = tariff.switches.setting(PerNodePoint((NodePoint(threshold=NONE),) * 5))
-    solved = exact.solve(tariff, start, range(5), np.arange(400), Meter(Budget()))
+    solved = exact.solve(tariff, start, range(5), np.arange(400), Effort(Budget()))
     assert found.proven_optimal and solved.finished
     assert loss_of(rows, objective, tariff.switches.point(solved.setting)) == pytest.approx(
         found.loss
@@ -88,7 +88,7 @@ def test_is_exact_around_wide_nodes_whose_weights_are_held(seed):
     rows = simulated_rows(tree, 10, rng, separation=1.0, decimals=0)
     objective = random_objective(rng, np.ones(6), may_reject=len(tree.nodes) < 4)
     tariff, nodes = Tariff.of(rows, objective), range(len(tree.nodes))
-    solved = exact.solve(tariff, tariff.switches.own, nodes, np.arange(10), Meter(Budget()))
+    solved = exact.solve(tariff, tariff.switches.own, nodes, np.arange(10), Effort(Budget()))
     loss = loss_of(rows, objective, tariff.switches.point(solved.setting))
     assert loss == pytest.approx(every_point(rows, objective)[0].min())
 

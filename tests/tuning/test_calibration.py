@@ -4,7 +4,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
 from sortline.routing.tree import Tree
-from sortline.tuning.calibrate import calibrated, calibration_mix, class_mix
+from sortline.tuning.calibrate import calibrated, calibration_mix
 from sortline.tuning.minimise import lbfgs, newton
 from sortline.tuning.rows import TuningRows
 from sortline.tuning.subsets import sample
@@ -79,8 +79,8 @@ def test_a_sample_that_favours_rare_classes_remembers_the_mix():
     rows = simulated_rows(random_tree(rng, 5, widest=3), 5000, rng)
     rows = calibrated(rows.take(np.flatnonzero(rng.random(5000) < 0.3**rows.labels)))
     some = sample(rows, 300)
-    assert class_mix(some)[3] > 2 * class_mix(rows)[3]
-    np.testing.assert_allclose(calibration_mix(some), class_mix(rows))
+    assert some.class_mix()[3] > 2 * rows.class_mix()[3]
+    np.testing.assert_allclose(calibration_mix(some), rows.class_mix())
 
 
 def test_the_minimisers_agree_with_scipy():

@@ -15,7 +15,7 @@ from tests.trees import cascade_tree, fruit_tree, random_tree, simulated_rows
 def test_a_hierarchy_makes_the_fewest_errors():
     rows = simulated_rows(fruit_tree(), 200, np.random.default_rng(0), decimals=0)
     objective = Objective(costs=1 - np.eye(4, 5), priors=np.bincount(rows.labels) / 200)
-    found = first_point(rows, validation_error=None, seed=0)
+    found = first_point(rows, validation_error=0.01, seed=0)
     assert found.loss == pytest.approx(every_point(rows, objective)[0].min())
     assert all(rule.gate is None for rule in found.point.nodes)
 
@@ -24,9 +24,9 @@ def test_a_hierarchy_makes_the_fewest_errors():
 def test_a_search_that_cannot_finish_gives_the_same_point_each_time():
     rng = np.random.default_rng(0)
     rows = simulated_rows(random_tree(rng, 26), 3000, rng, separation=0.7)
-    found = first_point(rows, validation_error=None, seed=1)
+    found = first_point(rows, validation_error=0.01, seed=1)
     assert not found.proven_optimal
-    assert found == first_point(rows, validation_error=None, seed=1)
+    assert found == first_point(rows, validation_error=0.01, seed=1)
 
 
 @pytest.mark.parametrize("classes", [2, 4])

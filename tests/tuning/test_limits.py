@@ -10,11 +10,10 @@ from sortline.tuning.budget import Budget
 from sortline.tuning.calibrate import calibrated
 from sortline.tuning.goal import resolve
 from sortline.tuning.limits.meet import meet_limits
-from sortline.tuning.limits.unseen import positions
-from sortline.tuning.methods import fit
 from sortline.tuning.report import report
 from sortline.tuning.request import TuningRequest
 from sortline.tuning.rows import TuningRows
+from sortline.tuning.tune import tune
 from tests.trees import cascade_tree, fruit_tree, node, random_tree, simulated_rows
 from tests.tuning.by_hand import holds, measured, with_mass
 
@@ -29,12 +28,17 @@ def limit(measure, **fields):
     return {"measure": measure, **{key.rstrip("_"): value for key, value in fields.items()}}
 
 
-def limited(rows, request, *, budget=Budget(), **options):  # noqa: B008 - frozen
+def limited(rows, request, *, seconds=np.inf, **options):
     parsed = TuningRequest(**request)
-    goal = resolve(parsed, rows)
+    goal, budget = resolve(parsed, rows), Budget.of_seconds(seconds)
     return meet_limits(
         rows, goal, method=parsed.method, confidence=parsed.confidence, budget=budget, **options
     )
+
+
+def loss(rows, request):
+    objective = resolve(TuningRequest(**request), rows).objective
+    return objective.loss(rows.labels, rows.mass, rows.route(limited(rows, request).point))
 
 
 def refusal(rows, request):
@@ -93,8 +97,8 @@ def test_every_measure_is_met_on_the_rows_under_lanes_priors_and_mass(heavy_frui
     request = {"lanes": LANES, "priors": PRIORS, "reject_cost": 0.6, "confidence": None}
     request |= {"method": method, "limits": [bound]}
     result = limited(heavy_fruit, request)
-    assert holds(heavy_fruit, result.found.point, request)
-    by_hand = measured(heavy_fruit, result.found.point, request, bound)
+    assert holds(heavy_fruit, result.point, request)
+    by_hand = measured(heavy_fruit, result.point, request, bound)
     assert result.guarantee.limits[0].measured == pytest.approx(by_hand)
     assert (result.guarantee.claim, result.held_out) == ("none", None)
 
@@ -107,8 +111,8 @@ def test_a_reject_band_is_all_but_the_best_that_brute_force_finds(seed):
     gate, threshold = np.triu_indices(len(labels) + 1)
     wrong = below[1][gate] + below[0][-1] - below[0][threshold]
     least = (wrong + threshold - gate)[wrong <= 9].min()
-    found = limited(rows, error_limit(0.03, confidence=None)).found
-    assert least - 1e-9 <= found.loss * 300 <= least + 4
+    found = loss(rows, error_limit(0.03, confidence=None))
+    assert least - 1e-9 <= found * 300 <= least + 4
 
 
 def test_one_threshold_gives_exactly_the_most_yield_at_a_purity():
@@ -116,14 +120,14 @@ def test_one_threshold_gives_exactly_the_most_yield_at_a_purity():
     kept = np.cumsum(rows.labels[(-rows.soft[0][:, 0]).argsort()])
     most = kept[kept / np.arange(1, 501) >= 0.97].max()
     request = {"costs": {"a": {"b": 0}}, "limits": [limit("purity", of="b", min=0.97)]}
-    found = limited(rows, request | {"confidence": None}).found
-    assert found.loss * 500 == pytest.approx(rows.labels.sum() - most)
+    found = loss(rows, request | {"confidence": None})
+    assert found * 500 == pytest.approx(rows.labels.sum() - most)
 
 
 def test_a_two_percent_limit_holds_and_keeps_nine_tenths_of_the_best_recognition():
     errors, recognitions = [], []
     for draw in range(40):
-        rule = limited(two_classes(4000, draw), error_limit(0.02)).found.point.nodes[0]
+        rule = limited(two_classes(4000, draw), error_limit(0.02)).point.nodes[0]
         ends = np.array([rule.gate, -rule.threshold])
         errors.append(norm.cdf(ends - SHIFT).mean())
         recognitions.append(norm.cdf(ends + SHIFT).mean())
@@ -161,7 +165,7 @@ def test_several_certified_limits_hold_on_new_rows(tree, method):
     request = {"reject_cost": 0.8, "limits": limits, "method": method, "confidence": 0.99}
     result = limited(rows, request)
     goal = resolve(TuningRequest(**request), rows)
-    routes = msgspec.structs.replace(new, tree=rows.tree).route(result.found.point)
+    routes = msgspec.structs.replace(new, tree=rows.tree).route(result.point)
     feed = report(rows.tree, goal.objective, goal.names, new.labels, None, routes).feed
     assert feed.error <= 0.03
     assert feed.classes["c0"].purity >= 0.95
@@ -174,7 +178,7 @@ def test_an_exact_claim_is_clopper_and_pearsons_bound_on_rows_that_the_search_ne
     rows = two_classes(4000, 0)
     result = limited(rows, error_limit(0.02))
     held = rows.take(result.held_out)
-    outcomes = held.route(result.found.point).outcomes
+    outcomes = held.route(result.point).outcomes
     wrong = int(np.sum((outcomes != held.labels) & (outcomes < 2)))
     bound = binomtest(wrong, len(held), alternative="less").proportion_ci(0.95).high
     assert (result.guarantee.claim, result.guarantee.rows) == ("exact", len(held))
@@ -200,17 +204,15 @@ def test_no_exact_claim_is_made_beyond_the_binomial_test(change, fields, cause):
 
 def test_a_stack_is_checked_on_rows_that_it_has_not_learnt(fruit):
     result = limited(fruit, error_limit(0.03))
-    assert result.found.point.stack is not None
+    assert result.point.stack is not None
     assert "stack was checked by cross-validation" in result.guarantee.reason
     assert result.held_out is None
 
 
-def test_copies_of_rows_are_no_more_evidence_and_share_a_side():
+def test_copies_of_rows_are_no_more_evidence():
     rows = two_classes(200, 0, shift=9)
     copies = np.tile(np.arange(200), 4)
     copied = msgspec.structs.replace(rows.take(copies), groups=copies)
-    places = positions(copied, np.random.default_rng(0)).reshape(4, 200)
-    assert (places == places[0]).all()
     assert refusal(copied, error_limit(0.01)).rows_needed == pytest.approx(4 * 299, abs=4)
 
 
@@ -224,7 +226,7 @@ def test_one_percent_takes_299_rows_and_no_more():
     refused = refusal(two_classes(298, 0, shift=9), error_limit(0.01))
     assert (refused.rows_needed, refused.limit) == (299, limit("error", max=0.01))
     assert refused.best_reachable == pytest.approx(1.015 * (1 - 0.05 ** (1 / 298)), rel=0.015)
-    assert limited(two_classes(299, 0, shift=9), error_limit(0.01)).found.loss == 0
+    assert loss(two_classes(299, 0, shift=9), error_limit(0.01)) == 0
 
 
 def test_no_rows_show_that_errors_never_happen_but_rejects_can_be_ruled_out():
@@ -239,7 +241,8 @@ def test_an_error_limit_without_rejects_names_the_best_and_the_remedy(confidence
     labels = rows.labels[rows.soft[0][:, 0].argsort()]
     least = (np.cumsum(labels) + np.sum(labels == 0) - np.cumsum(labels == 0)).min() / 1000
     refused = refusal(rows, error_limit(0.02, reject_cost=None, confidence=confidence))
-    margin = 0 if confidence is None else 3 * np.sqrt(least * (1 - least) / 1000)
+    # A certificate has three quarters of the rows, and `least` flatters the threshold.
+    margin = 0 if confidence is None else 4 * np.sqrt(least * (1 - least) / 750)
     assert least - 1e-9 <= refused.best_reachable <= least + margin + 1e-9
     assert f"{least:g}." in str(refused)
     limited(rows, error_limit(refused.best_reachable, reject_cost=None, confidence=confidence))
@@ -260,7 +263,7 @@ def test_the_best_reachable_value_beside_other_limits_can_be_reached(fruit):
     refused = refusal(fruit, request | {"limits": [strict, limit("reject", max=0.01)]})
     assert refused.limit == limit("reject", max=0.01)
     request["limits"] = [strict, limit("reject", max=refused.best_reachable)]
-    assert holds(fruit, limited(fruit, request).found.point, request)
+    assert holds(fruit, limited(fruit, request).point, request)
 
 
 @pytest.mark.parametrize("method", KINDS)
@@ -282,7 +285,7 @@ def test_a_class_without_rows_can_be_neither_measured_nor_vouched_for(fruit):
 @pytest.mark.parametrize("method", KINDS)
 def test_a_held_detector_stays_held(fruit, method):
     rows = calibrated(fruit.take(np.flatnonzero(fruit.labels != 3)))
-    point = limited(rows, error_limit(0.04, method=method)).found.point
+    point = limited(rows, error_limit(0.04, method=method)).point
     floor = point.floors[0] if method == "expected_cost" else point.nodes[0].threshold
     assert np.mean(rows.soft[0] < floor) == pytest.approx(0.01, abs=0.003)
 
@@ -291,16 +294,16 @@ def test_a_held_detector_stays_held(fruit, method):
 @pytest.mark.parametrize("confidence", [None, 0.95])
 def test_an_easy_limit_costs_nothing(fruit, method, confidence):
     request = error_limit(0.3, method=method, confidence=confidence)
-    free = fit(method, fruit, resolve(TuningRequest(**request), fruit).objective, budget=Budget())
-    assert limited(fruit, request).found.loss == pytest.approx(free.loss)
+    free = tune(fruit, TuningRequest(**request | {"limits": [], "time_limit": 60})).summary
+    assert loss(fruit, request) == pytest.approx(free.tuning.loss)
 
 
 def test_the_same_request_gives_the_same_point_whatever_is_active(fruit):
     request = error_limit(0.03, method="thresholds", confidence=None)
-    other = limited(fruit, error_limit(0.02, method="thresholds", confidence=None)).found.point
+    other = limited(fruit, error_limit(0.02, method="thresholds", confidence=None)).point
     fresh = fruit.take(np.arange(len(fruit)))
-    assert pack(limited(fruit, request).found.point) == pack(
-        limited(fresh, request, starts=[other]).found.point
+    assert pack(limited(fruit, request).point) == pack(
+        limited(fresh, request, starts=[other]).point
     )
 
 
@@ -308,15 +311,15 @@ def test_the_same_request_gives_the_same_point_whatever_is_active(fruit):
 @pytest.mark.parametrize("confidence", [None, 0.95])
 def test_with_no_time_at_all_the_limits_still_hold(fruit, method, confidence):
     request = error_limit(0.04, method=method, confidence=confidence)
-    found = limited(fruit, request, budget=Budget.of_seconds(0)).found
-    assert holds(fruit, found.point, request)
-    assert found.loss < 0.5
+    point = limited(fruit, request, seconds=0).point
+    assert holds(fruit, point, request)
+    assert np.mean(fruit.route(point).outcomes != fruit.labels) < 0.5
 
 
 def test_many_rows_are_checked_on_a_sample_and_met_on_all():
     rows = two_classes(80_000, 0)
     assert limited(rows, error_limit(0.02)).guarantee.rows < 40_000
-    point = limited(rows, error_limit(0.02, confidence=None)).found.point
+    point = limited(rows, error_limit(0.02, confidence=None)).point
     outcomes = rows.route(point).outcomes
     assert 0.0195 < np.mean((outcomes != rows.labels) & (outcomes < 2)) <= 0.02
 
@@ -336,7 +339,7 @@ def detected_pair(seed):
 def test_an_easy_second_limit_costs_little():
     rows, pure = detected_pair(14), limit("purity", of="a", min=0.95)
     alone, both = (
-        limited(rows, {"reject_cost": 0.3, "limits": limits}).found.loss
+        loss(rows, {"reject_cost": 0.3, "limits": limits})
         for limits in ([pure], [pure, limit("error", max=0.05)])
     )
     assert both < 1.3 * alone

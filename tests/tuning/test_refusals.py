@@ -6,7 +6,6 @@ import time
 import numpy as np
 import pytest
 
-import sortline.tuning.limits.meet
 from sortline.errors import UnmetLimit
 from sortline.training.demo import demo_models
 from sortline.training.train import train
@@ -16,6 +15,7 @@ from sortline.tuning.limits.bounds import Sample
 from sortline.tuning.limits.constraints import constraints
 from sortline.tuning.limits.on_rows import OnRows
 from sortline.tuning.limits.refusal import uncertified, with_rows_needed
+from sortline.tuning.limits.task import Task
 from sortline.tuning.request import TuningRequest
 from sortline.tuning.tune import tune
 
@@ -115,13 +115,13 @@ def test_a_nearly_empty_lane_gives_no_figures(demo):
 
 @pytest.mark.parametrize("confidence", [None, 0.95])
 def test_a_late_refusal_asks_again_at_most_once_and_is_not_absurd(demo, monkeypatch, confidence):
-    attempts, real = [], sortline.tuning.limits.meet._attempt
+    retries, real = [], Task.again
     monkeypatch.setattr(
-        sortline.tuning.limits.meet, "_attempt", lambda *given: attempts.append(1) or real(*given)
+        Task, "again", lambda *given, **more: retries.append(1) or real(*given, **more)
     )
     limits = [{"measure": "error", "max": 0.03}, {"measure": "reject", "max": 0.001}]
     request = TuningRequest(limits=limits, reject_cost=0.3, confidence=confidence, time_limit=1e-6)
     with pytest.raises(UnmetLimit, match="found within time_limit") as caught:
         tune(demo["fruit"], request)
-    assert len(attempts) <= 2
+    assert len(retries) <= 1
     assert caught.value.best_reachable < 0.9

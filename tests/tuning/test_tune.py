@@ -4,10 +4,7 @@ from msgspec.structs import replace
 
 from sortline.packing import pack
 from sortline.routing.tree import Tree
-from sortline.tuning.budget import Budget
 from sortline.tuning.calibrate import calibrated
-from sortline.tuning.cross_validation import cross_validate
-from sortline.tuning.goal import resolve
 from sortline.tuning.request import TuningRequest
 from sortline.tuning.rows import TuningRows
 from sortline.tuning.tune import first, tune
@@ -71,21 +68,6 @@ def test_the_estimate_sees_through_a_search_that_fits_noise():
     rows = calibrated(simulated_rows(random_tree(rng, 8), 160, rng, separation=0.0))
     summary = tune(rows, TuningRequest(method="thresholds", time_limit=0.3)).summary
     assert summary.tuning.loss < summary.estimate.low < 7 / 8 < summary.estimate.high
-
-
-def test_copies_of_a_row_share_a_fold_and_each_row_is_held_out_once():
-    rows = fruit(100)
-    rows = replace(rows, groups=np.arange(100)).take(np.repeat(np.arange(100), 3))
-    point, unseen = first(rows, validation_error=None, seed=0).point, []
-
-    def fitter(fold, _budget):
-        assert not set(fold.seen.groups) & set(fold.unseen.groups)
-        unseen.extend(fold.unseen.groups)
-        return point
-
-    objective = resolve(TuningRequest(), rows).objective
-    cross_validate(rows, objective, [fitter], budget=Budget(), seed=0)
-    assert sorted(unseen) == sorted(rows.groups)
 
 
 def test_reused_rows_get_no_estimate():

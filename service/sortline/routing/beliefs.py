@@ -10,9 +10,8 @@ review, and stage 2N is the end of the review. Stages only rise, so one sweep se
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sortline.arrays import Floats, Ints
+from sortline.arrays import Floats, Ints, Mask
 from sortline.compiled import inline, kernel
 from sortline.routing.routes import Routes, Visit
 from sortline.routing.tree import Tree
@@ -54,7 +53,7 @@ class Plan(NamedTuple):
 
 def _node_table(tree: Tree) -> Ints:
     table = [[0, node.tvf, 0, -1, 0, index == 0] for index, node in enumerate(tree.nodes)]
-    column = sum(node.outputs for node in tree.nodes)
+    column = tree.outputs
     for index, node in reversed(list(enumerate(tree.nodes))):
         row, column = table[index], column - node.outputs
         row[_COLUMN] = column
@@ -185,7 +184,7 @@ def _risk_if_told(
 
 
 @inline
-def _review_stage(scored: NDArray[np.bool_], nodes: Ints) -> tuple[int, int]:
+def _review_stage(scored: Mask, nodes: Ints) -> tuple[int, int]:
     """Where a review goes on, and the TVF that it has yet to spend."""
     stage, charge = 2 * len(nodes), 0
     for node in range(len(nodes) - 1, 0, -1):
@@ -213,7 +212,7 @@ def _advance(
     terms: Floats,
     beliefs: Floats,
     outputs: Floats,
-    scored: NDArray[np.bool_],
+    scored: Mask,
     outcomes: Ints,
     decided_by: Ints,
     tvf: Ints,

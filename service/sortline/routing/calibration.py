@@ -6,7 +6,7 @@ import numpy as np
 from sortline.arrays import Floats, require, require_floats
 from sortline.compiled import inline, kernel
 
-_LARGEST = 1e150
+LARGEST_MARGIN = 1e150
 """Margins are clipped to this size, so that no slope can make a logit overflow."""
 
 
@@ -32,7 +32,7 @@ class Calibration(msgspec.Struct, frozen=True, eq=False):
         require(np.isfinite(self.centre) and 0 <= self.knee < np.inf, "a finite centre and knee")
         require(len(self.mix) in (0, len(self.slopes)), "a share for each branch")
         require(all(0 <= share <= 1 for share in self.mix), "shares between 0 and 1")
-        require((np.abs([self.slopes, self.intercepts]) < _LARGEST).all(), "moderate slopes")
+        require((np.abs([self.slopes, self.intercepts]) < LARGEST_MARGIN).all(), "moderate slopes")
 
     @classmethod
     def plain(cls, branches: int) -> "Calibration":
@@ -53,7 +53,7 @@ class Calibration(msgspec.Struct, frozen=True, eq=False):
 
 @inline
 def _bent(margin: float, knee: float) -> float:
-    size = min(abs(margin) / knee if knee else abs(margin), _LARGEST)
+    size = min(abs(margin) / knee if knee else abs(margin), LARGEST_MARGIN)
     # This is asinh, at half the time of the library's.
     bent: float = np.copysign(np.log(size + np.sqrt(size * size + 1)) if knee else size, margin)
     return bent

@@ -13,6 +13,8 @@ from sortline.routing.routes import Source, Visit, rows_at
 from sortline.routing.stack import Stack
 from sortline.routing.tree import Tree
 
+_NODE = attrgetter("node")
+
 
 class ExpectedCostPoint(
     msgspec.Struct,
@@ -62,16 +64,16 @@ class ExpectedCostPoint(
         require(self.stack is None or len(self.stack.forms) == classes, "a stack of these classes")
 
     def check(self, tree: Tree) -> None:
-        outputs = sum(node.outputs for node in tree.nodes)
+        outputs = tree.outputs
         shape = (len(self.priors), len(self.floors), self.stack.outputs if self.stack else outputs)
         wanted = (len(tree.classes), len(tree.nodes), outputs)
         require(shape == wanted, "an operating point of the model's shape")
 
     def route(self, tree: Tree, count: int, source: Source) -> Walk:
         """Its visits are in the tree's order, one a node."""
-        plan, outputs = self._plans.get(tree) or self._plan(tree)
+        plan = self._plans.get(tree) or self._plan(tree)
         nodes = len(tree.nodes)
-        walk = Walk(count, plan, outputs)
+        walk = Walk(count, plan, tree.outputs)
         stage, reviewed = 0 if count else -1, False
         while 0 <= stage < 2 * nodes:
             reviewed = stage >= nodes
@@ -85,7 +87,7 @@ class ExpectedCostPoint(
         if reviewed:
             walk.visits.sort(key=_NODE)
             if count > 1:
-                walk.visits = [_joined(*each) for _, each in groupby(walk.visits, _NODE)]
+                walk.visits = [Visit.joined([*each]) for _, each in groupby(walk.visits, _NODE)]
         return walk
 
     @property
@@ -97,25 +99,11 @@ class ExpectedCostPoint(
         return self.priors / np.where(self.mix > 0, self.mix, np.inf)
 
     @cached_property
-    def _plans(self) -> dict[Tree, tuple[Plan, int]]:
+    def _plans(self) -> dict[Tree, Plan]:
         return {}
 
-    def _plan(self, tree: Tree) -> tuple[Plan, int]:
+    def _plan(self, tree: Tree) -> Plan:
         self.check(tree)
         terms = self._terms + np.array([0, 0 if self.stack else np.inf, 0])
         plan = Plan.of(tree, self.priors, self.mix, self.floors, self.costs, terms)
-        return self._plans.setdefault(tree, (plan, sum(node.outputs for node in tree.nodes)))
-
-
-_NODE = attrgetter("node")
-
-
-def _joined(first: Visit, review: Visit | None = None) -> Visit:
-    if review is None:
-        return first
-    return Visit(
-        first.node,
-        np.concatenate([first.rows, review.rows]),
-        np.concatenate([first.soft, review.soft]),
-        np.concatenate([first.probabilities, review.probabilities]),
-    )
+        return self._plans.setdefault(tree, plan)

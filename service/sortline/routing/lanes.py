@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
+from sortline.arrays import Mask
 from sortline.errors import InvalidInput, listing, suggest
 
 
@@ -33,7 +33,7 @@ class Lanes(msgspec.Struct, frozen=True):
             raise InvalidInput(f"lanes: no lane takes {listing(missing)}. Give each class a lane.")
         return cls(tuple(lanes), (*(placed[name] for name in classes), placed.get(None, -1)))
 
-    def outcomes(self, lane: str) -> NDArray[np.bool_]:
+    def outcomes(self, lane: str) -> Mask:
         """A mask over the classes and then the reject."""
-        mask: NDArray[np.bool_] = np.array(self.of_outcome) == self.names.index(lane)
+        mask: Mask = np.array(self.of_outcome) == self.names.index(lane)
         return mask

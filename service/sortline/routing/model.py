@@ -5,23 +5,27 @@ from functools import partial
 import msgspec
 import numpy as np
 
-from sortline.arrays import Floats, Ints, require
+from sortline.arrays import LARGEST, Floats, Ints, require
 from sortline.compiled import kernel
 from sortline.routing.points import Point
 from sortline.routing.routes import Routes, Visit
 from sortline.routing.tree import BAD_INPUT, Tree
-from sortline.scoring.base import LARGEST_VALUE
 from sortline.scoring.kinds import AnyScorer
 
 
 class Model(msgspec.Struct, frozen=True, eq=False):
     tree: Tree
     scorers: tuple[AnyScorer, ...]
+    fitted_on: Ints | None = None
+    """The fingerprints of the rows that the scorers were fitted on, if any was fitted here. They
+    let a refresh leave those rows out, even when their data set is gone."""
 
     def __post_init__(self) -> None:
         wanted = [(len(node.features), node.outputs, node.tvf) for node in self.tree.nodes]
         found = [(scorer.inputs, scorer.outputs, scorer.tvf) for scorer in self.scorers]
         require(wanted == found, "one scorer of the right shape for each node")
+        seen = self.fitted_on
+        require(seen is None or (seen.dtype == np.int64 and seen.ndim == 1), "fingerprints")
 
     def predict(self, point: Point, values: Floats) -> Routes:
         """Route `values` (rows, features), scoring only the nodes that each row visits."""
@@ -60,8 +64,8 @@ def _gather(values: Floats, rows: Ints, columns: Ints) -> Floats:
     for at in range(len(rows)):
         for column in range(len(columns)):
             value = values[rows[at], columns[column]]
-            if LARGEST_VALUE < abs(value) < np.inf:
-                value = np.copysign(LARGEST_VALUE, value)
+            if LARGEST < abs(value) < np.inf:
+                value = np.copysign(LARGEST, value)
             block[at, column] = value
     return block
 

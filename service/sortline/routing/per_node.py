@@ -5,9 +5,10 @@ from functools import cached_property
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from sortline.arrays import Floats, Ints, require
-from sortline.compiled import kernel
+from sortline.compiled import inline, kernel
 from sortline.routing.routes import Routes, Source, rows_at
 from sortline.routing.tree import Tree
 
@@ -93,16 +94,31 @@ class PerNodePoint(msgspec.Struct, frozen=True, tag="per_node", tag_field="kind"
         return routes
 
 
+@inline
+def _heaviest(soft: Floats, log_weights: Floats) -> int:
+    best, top = 0, -np.inf
+    for branch in range(len(log_weights)):
+        weighted = soft[branch] + log_weights[branch]
+        best = branch if weighted > top else best
+        top = max(top, weighted)
+    return best
+
+
+@kernel("i4[::1](f8[:, ::1], f8[::1])")
+def pick(soft: Floats, log_weights: Floats) -> NDArray[np.int32]:
+    """The branch of a wide node that each row takes, unless it is unsure."""
+    picks = np.empty(len(soft), np.int32)
+    for row in range(len(soft)):
+        picks[row] = _heaviest(soft[row], log_weights)
+    return picks
+
+
 @kernel("f8[::1](f8[:, ::1], f8[:, ::1])", nogil=False)
 def sureness(soft: Floats, probabilities: Floats) -> Floats:
     """What the gate of a node with three or more branches is compared with."""
-    sure = np.empty(len(soft))
+    sure, equal = np.empty(len(soft)), np.zeros(soft.shape[1])
     for row in range(len(soft)):
-        best = 0
-        for branch in range(1, soft.shape[1]):
-            if soft[row, branch] > soft[row, best]:
-                best = branch
-        sure[row] = probabilities[row, best]
+        sure[row] = probabilities[row, _heaviest(soft[row], equal)]
     return sure
 
 
@@ -119,11 +135,7 @@ def _choose_of_two(soft: Floats, threshold: float, gate: float) -> Ints:
 def _choose_of_many(soft: Floats, sure: Floats, log_weights: Floats, gate: float) -> Ints:
     chosen = np.empty(len(soft), np.int64)
     for row in range(len(soft)):
-        best = 0
-        for branch in range(1, len(log_weights)):
-            if soft[row, branch] + log_weights[branch] > soft[row, best] + log_weights[best]:
-                best = branch
-        chosen[row] = best if sure[row] >= gate else len(log_weights)
+        chosen[row] = _heaviest(soft[row], log_weights) if sure[row] >= gate else len(log_weights)
     return chosen
 
 

@@ -1,7 +1,7 @@
 """Where a batch of rows went, and what that cost."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -16,6 +16,23 @@ class Visit(NamedTuple):
     rows: Ints
     soft: Floats
     probabilities: Floats
+
+    @classmethod
+    def joined(cls, parts: Sequence["Visit"]) -> "Visit":
+        """One visit from several to the same node."""
+        if len(parts) == 1:
+            return parts[0]
+        nodes, *columns = zip(*parts, strict=True)
+        return cls(nodes[0], *map(np.concatenate, columns))
+
+
+class Ended(Protocol):
+    """All that a row's cost depends on, beside its class."""
+
+    @property
+    def outcomes(self) -> Ints: ...
+    @property
+    def tvf(self) -> Ints: ...
 
 
 class Routes:

@@ -9,7 +9,8 @@ import msgspec
 import numpy as np
 
 from sortline.arrays import Floats, Ints, require, require_floats
-from sortline.compiled import inline, kernel
+from sortline.compiled import kernel
+from sortline.scoring.vectors import dot
 
 TAILS = 5.0
 """The degrees of freedom of each class's Student density."""
@@ -72,14 +73,6 @@ def places(outputs: Floats, rows: Ints, scaling: Floats) -> Floats:
     return found
 
 
-@inline
-def _dot(left: Floats, right: Floats) -> float:
-    total = 0.0
-    for at in range(len(left)):
-        total += left[at] * right[at]
-    return total
-
-
 @kernel(
     "UniTuple(f8[:, ::1], 2)(f8[:, ::1], f8[:, ::1], f8[:, ::1])", nogil=False, fastmath={"reassoc"}
 )
@@ -107,7 +100,7 @@ def describe(found: Floats, forms: Floats, landmarks: Floats) -> tuple[Floats, F
         for mark in range(len(near)):
             near[mark] = axes / (axes + _SHARPNESS * near[mark])
         for label in range(len(forms)):
-            distance = max(_dot(forms[label], products), 0.0)
+            distance = max(dot(forms[label], products), 0.0)
             densities[row, label] = -(axes + TAILS) / 2 * np.log(1 + distance / TAILS)
     return traits, densities
 
@@ -136,7 +129,7 @@ def _revise(
         for label in range(len(belief)):
             if ratios[label] > 0 and belief[label] > 0:
                 tree = np.log(belief[label] / ratios[label] / unweighted + LEAST_BELIEF)
-                own = _dot(weights[label], traits[at])
+                own = dot(weights[label], traits[at])
                 logits[label] = trust[0] * tree + trust[1] * logits[label] + own
                 top = max(top, logits[label])
         for label in range(len(belief)):

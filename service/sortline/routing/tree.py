@@ -9,9 +9,8 @@ from typing import Literal
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
-from sortline.arrays import Ints, require
+from sortline.arrays import Ints, Mask, require
 from sortline.routing.calibration import Calibration
 
 REASONS = ("unsure", "bad_input", "deadline")
@@ -94,9 +93,22 @@ class Tree(msgspec.Struct, frozen=True, eq=False, dict=True):
         return len(self.classes) + UNSURE
 
     @cached_property
+    def outputs(self) -> int:
+        """The number of soft outputs of all the nodes together."""
+        return sum(node.outputs for node in self.nodes)
+
+    @property
+    def tvf_range(self) -> tuple[int, int]:
+        """A row's TVF if the root alone scores it, and if every node does."""
+        return self.nodes[0].tvf, sum(node.tvf for node in self.nodes)
+
+    @cached_property
     def baseline_tvf(self) -> int:
         """A row's TVF without routing: the pool alone (Eq. 8), or every node of a hierarchy."""
-        return self.nodes[-1].tvf if self.is_cascade else sum(node.tvf for node in self.nodes)
+        return self.nodes[-1].tvf if self.is_cascade else self.tvf_range[1]
+
+    def name_of(self, target: int) -> str:
+        return self.classes[target] if target >= 0 else self.nodes[~target].name
 
     @cached_property
     def exits(self) -> tuple[Ints, ...]:
@@ -119,6 +131,6 @@ class Tree(msgspec.Struct, frozen=True, eq=False, dict=True):
         return right
 
     @property
-    def classes_under(self) -> NDArray[np.bool_]:
+    def classes_under(self) -> Mask:
         """(nodes, classes): whether the node leads to the class."""
         return self.right_branch >= 0

@@ -4,9 +4,6 @@ import msgspec
 
 from sortline.arrays import Floats
 
-LARGEST_VALUE = 1e100
-"""Feature values are clipped to this size before scoring, so that their squares stay finite."""
-
 
 class Scorer(msgspec.Struct, frozen=True, eq=False, dict=True, tag_field="kind"):
     """Turns a node's features into its soft outputs.

@@ -20,7 +20,7 @@ _EXTERNAL = 1  # onnx.TensorProto.EXTERNAL
 
 
 class Runner:
-    """A loaded model: rows in, its probabilities or scores out."""
+    """A loaded model: rows in, its probabilities or scores out. Refuses one that cannot serve."""
 
     def __init__(self, data: bytes) -> None:
         self._session = _session(data)
@@ -100,11 +100,6 @@ class OnnxModel(Scorer, frozen=True, tag="onnx"):
             # Unlike `reduce`, `accumulate` keeps one order of summing for any number of rows.
             scores[:, branch] = join.accumulate(table[:, own], axis=1)[:, -1]
         return as_outputs(scores if self.floor is None else np.log(np.maximum(scores, self.floor)))
-
-
-def check_onnx(data: bytes) -> Runner:
-    """Raise InvalidInput unless the bytes are a model that a node can use."""
-    return Runner(data)
 
 
 def _session(data: bytes) -> Any:

@@ -3,9 +3,9 @@
 import msgspec
 import numpy as np
 
-from sortline.arrays import Floats, require, require_floats
+from sortline.arrays import LARGEST, Floats, require, require_floats
 from sortline.compiled import kernel
-from sortline.scoring.base import LARGEST_VALUE, Scorer
+from sortline.scoring.base import Scorer
 
 
 class Scaling(msgspec.Struct, frozen=True, eq=False):
@@ -43,5 +43,5 @@ def scaled(values: Floats, offsets: Floats, factors: Floats) -> Floats:
     for row in range(len(values)):
         for feature in range(len(offsets)):
             value = (values[row, feature] - offsets[feature]) * factors[feature]
-            result[row, feature] = min(max(value, -LARGEST_VALUE), LARGEST_VALUE)
+            result[row, feature] = min(max(value, -LARGEST), LARGEST)
     return result

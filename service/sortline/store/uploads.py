@@ -51,12 +51,6 @@ class Uploads:
         ).one()
         return data
 
-    def data_with(self, tx: Transaction, digest: str) -> bytes | None:
-        """The content with this digest, under whatever name it is still stored."""
-        query = sa.select(self.table.c.data).where(self.table.c.digest == digest)
-        data: bytes | None = tx.scalar(query.limit(1))
-        return data
-
     def delete(self, tx: Transaction, name: str) -> None:
         self.get(tx, name)
         tx.execute(self.table.delete().where(self.table.c.name == name))

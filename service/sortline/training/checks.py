@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from sortline.dataset import Dataset
-from sortline.errors import InvalidInput, listing, suggest
+from sortline.errors import InvalidInput, concerning, listing, suggest
 from sortline.training.spec import (
     AnyNode,
     Branch,
@@ -45,7 +45,9 @@ def check(spec: ModelSpec, dataset: Dataset, tuning: Dataset | None) -> None:
                 "on. Leave one of them out."
             )
         features = model_features(spec, dataset)
-        check_tuning_rows(tuning, features, classes, _with_rows(dataset), field="tuning_dataset")
+        check_tuning_rows(
+            tuning, features, classes, dataset.classes_with_rows(), field="tuning_dataset"
+        )
 
 
 def check_tuning_rows(
@@ -57,17 +59,9 @@ def check_tuning_rows(
     field: str,
 ) -> None:
     """Require the model's columns, no class but its own, and rows of each `needed` class."""
-    try:
-        tuning.take(tuning.labels[:0]).aligned(features, classes)
-    except InvalidInput as error:
-        raise InvalidInput(f"`{field}`: {error}") from error
-    found = _with_rows(tuning)
-    if unknown := [name for name in found if name not in classes]:
-        raise InvalidInput(
-            f"`{field}` has rows of class {unknown[0]!r}, which the model does not know. Relabel "
-            f"or remove them. {suggest(unknown[0], classes)}"
-        )
-    if missing := [name for name in needed if name not in found]:
+    with concerning(f"`{field}`"):
+        tuning.columns_for(features, classes)
+    if missing := sorted({*needed} - {*tuning.classes_with_rows()}):
         raise InvalidInput(
             f"`{field}` has no rows of {listing(missing)}, so tuning could not weigh their errors. "
             "Add rows of every class."
@@ -99,15 +93,11 @@ def model_features(spec: ModelSpec, dataset: Dataset, order: Sequence[str] = ())
 
 def model_classes(spec: ModelSpec, dataset: Dataset) -> tuple[str, ...]:
     tree = spec.hierarchy
-    return tuple(sorted(_with_rows(dataset) if tree is None else leaves_under(tree)))
+    return tuple(sorted(dataset.classes_with_rows() if tree is None else leaves_under(tree)))
 
 
 def _depth(branch: Branch) -> int:
     return 0 if isinstance(branch, str) else 1 + max(map(_depth, branch.ways))
-
-
-def _with_rows(dataset: Dataset) -> list[str]:
-    return [name for name, count in dataset.class_counts().items() if count]
 
 
 def _repeated(names: Iterable[str]) -> str | None:
@@ -120,7 +110,7 @@ def _check_leaves(spec: ModelSpec, leaves: list[str], dataset: Dataset) -> None:
             f"`hierarchy`: class {name!r} is in two leaves. Keep it in one, since each class has "
             "one path through the tree."
         )
-    known = _with_rows(dataset)
+    known = dataset.classes_with_rows()
     missing = sorted(set(known) - set(leaves))
     for name, node in spec.nodes():
         assert isinstance(node, ClassifierNode | DetectorNode)

@@ -1,29 +1,25 @@
 """Which rows are fitted on, which are tuned on, and how the two are put together again."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from sortline.arrays import Floats, Ints
+from sortline.arrays import LARGEST, Floats, Ints
 from sortline.dataset import Dataset
 from sortline.errors import InvalidInput
-from sortline.folds import commonplace, deal, hold_out, identities, row_groups
+from sortline.folds import FOLDS, commonplace, deal, fingerprints, hold_out, row_groups
 from sortline.routing.model import Model
 from sortline.routing.tree import Node, Tree
-from sortline.scoring.base import LARGEST_VALUE
 from sortline.scoring.kinds import AnyScorer
+from sortline.scoring.onnx import OnnxModel
+from sortline.scoring.supplied import Supplied
 from sortline.training.checks import model_classes, model_features
 from sortline.training.spec import ModelSpec, Onnx, Scores, Split
 from sortline.tuning.calibrate import calibrated
 from sortline.tuning.rows import Provenance, TuningRows
-
-Progress = Callable[[float, str], None]
-"""Is told the share of the work that is done, and what comes next."""
-
-FOLDS = 5
 
 
 class Trained(NamedTuple):
@@ -67,7 +63,7 @@ def make_plan(
         return Plan(rows, other, "held_out", groups)
     if other is not rows:
         # Rows in both data sets leave the training side, so every tuning row stays and is unseen.
-        if (apart := rows_apart(rows, other)) is None:
+        if (apart := rows_apart(rows, fingerprints(other.values))) is None:
             return Plan(rows, other, "reused", groups)
         return Plan(rows.take(apart), other, "held_out", groups[apart])
     if tuning is dataset or spec.split == "reuse":
@@ -92,13 +88,14 @@ def _split(rows: Dataset, groups: Ints, split: Split, rng: np.random.Generator) 
 def prepared(dataset: Dataset, features: Sequence[str], classes: Sequence[str]) -> Dataset:
     """The rows as a model's scorers see them when serving."""
     aligned = dataset.aligned(features, classes)
-    return replace(aligned, values=aligned.values.clip(-LARGEST_VALUE, LARGEST_VALUE))
+    return replace(aligned, values=aligned.values.clip(-LARGEST, LARGEST))
 
 
-def rows_apart(rows: Dataset, other: Dataset) -> Ints | None:
-    """The `rows` that are no copies of `other`'s, or None if under half or short of a class."""
-    mine, theirs = np.split(identities(np.vstack([rows.values, other.values])), [len(rows)])
-    kept = np.flatnonzero(~np.isin(mine, theirs) | commonplace(mine, rows.labels))
+def rows_apart(rows: Dataset, theirs: Ints) -> Ints | None:
+    """The `rows` that have none of these fingerprints; None if under half or short of a class."""
+    mine = fingerprints(rows.values)
+    common = commonplace(np.unique(mine, return_inverse=True)[1], rows.labels)
+    kept = np.flatnonzero(~np.isin(mine, theirs) | common)
     too_few = 2 * len(kept) < len(rows) or np.setdiff1d(rows.labels, rows.labels[kept]).size > 0
     return None if too_few or np.array_equal(np.sort(mine), np.sort(theirs)) else kept
 
@@ -108,7 +105,9 @@ def assemble(
 ) -> Trained:
     """The model and its tuning rows, from each node's soft outputs on `plan.tuning`."""
     tree = Tree(plan.tuning.features, plan.tuning.classes, tuple(nodes))
-    return with_tuning_rows(Model(tree, tuple(scorers)), plan.tuning, soft, plan.provenance)
+    fitted = any(not isinstance(scorer, Supplied | OnnxModel) for scorer in scorers)
+    model = Model(tree, tuple(scorers), fingerprints(plan.training.values) if fitted else None)
+    return with_tuning_rows(model, plan.tuning, soft, plan.provenance)
 
 
 def with_tuning_rows(
@@ -124,4 +123,4 @@ def with_tuning_rows(
     groups = row_groups(tuning.values, tuning.labels)
     rows = TuningRows(model.tree, tuning.labels, tuple(soft), provenance, tuning.mass, groups)
     rows = calibrated(rows)
-    return Trained(Model(rows.tree, model.scorers), rows)
+    return Trained(replace(model, tree=rows.tree), rows)

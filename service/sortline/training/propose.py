@@ -5,11 +5,10 @@ from itertools import count
 
 import numpy as np
 
-from sortline.arrays import Floats
+from sortline.arrays import LARGEST, Floats
 from sortline.dataset import Dataset
 from sortline.errors import InvalidInput
 from sortline.folds import thin
-from sortline.scoring.base import LARGEST_VALUE
 from sortline.training.spec import Branch, ClassifierNode, Ldc, Logistic, NodeSpec, Svm
 
 _MOST_ROWS = 10_000
@@ -72,7 +71,7 @@ def _whitened_means(dataset: Dataset) -> Floats:
     """Class means whose distances are Mahalanobis distances under the pooled covariance."""
     sample = dataset.take(thin(dataset.labels, _MOST_ROWS, np.random.default_rng(0)))
     present, labels = np.unique(sample.labels, return_inverse=True)
-    values = sample.values.clip(-LARGEST_VALUE, LARGEST_VALUE)
+    values = sample.values.clip(-LARGEST, LARGEST)
     spreads = values.std(axis=0)
     values = (values - values.mean(axis=0)) / np.where(spreads > 0, spreads, np.inf)
     means = np.array([values[labels == label].mean(axis=0) for label in range(len(present))])

@@ -7,11 +7,11 @@ from sortline.training.plan import Trained, prepared, rows_apart, with_tuning_ro
 from sortline.tuning.rows import Provenance
 
 
-def refresh(model: Model, dataset: Dataset, *, trained_on: Dataset | None = None) -> Trained:
+def refresh(model: Model, dataset: Dataset) -> Trained:
     """The same scorers, with `dataset` as their tuning rows.
 
-    Copies of rows in `trained_on`, the data set that the scorers were fitted on, are left out. If
-    that leaves under half of the rows, or loses a class, all are kept and count as reused.
+    Copies of the rows that the scorers were fitted on are left out. If that leaves under half of
+    the rows, or loses a class, all are kept and count as reused.
     """
     tree = model.tree
     spared = {node.branches[0] for node in tree.nodes if node.role == "detector"}
@@ -19,7 +19,7 @@ def refresh(model: Model, dataset: Dataset, *, trained_on: Dataset | None = None
     check_tuning_rows(dataset, tree.features, tree.classes, needed, field="dataset")
     rows = prepared(dataset, tree.features, tree.classes)
     provenance: Provenance = "held_out"
-    if trained_on is not None and any(node.type not in ("scores", "onnx") for node in tree.nodes):
-        kept = rows_apart(rows, prepared(trained_on, tree.features, tree.classes))
+    if model.fitted_on is not None:
+        kept = rows_apart(rows, model.fitted_on)
         rows, provenance = (rows, "reused") if kept is None else (rows.take(kept), "held_out")
     return with_tuning_rows(model, rows, model.soft_outputs(rows.values), provenance)

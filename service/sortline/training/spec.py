@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
+from typing_extensions import TypeAliasType
 
 from sortline.schema import Label, Request
+from sortline.scoring.pools.selection import Rule
+from sortline.tuning.first_point import VALIDATION_ERROR
 
 MOST_NAMES = 100_000
 
@@ -13,10 +16,13 @@ Names = Annotated[list[Label], Field(min_length=1, max_length=MOST_NAMES)]
 Share = Annotated[float, Field(strict=True, ge=0, le=1)]
 Positive = Annotated[float, Field(strict=True, ge=1e-9, le=1e6)]
 Count = Annotated[int, Field(strict=True, ge=1, le=1000)]
-ScalingKind = Literal["standard", "range"]
-Split = Literal["cross_fit", "half", "reuse", "validation"]
-PoolKind = Literal["bagging", "boosting", "boost_w", "random_subspace"]
-Selection = Literal["all", "ola", "lca", "knora_e", "knora_u"]
+Seed = Annotated[int, Field(strict=True, ge=0, lt=2**32)]
+Few = Annotated[int, Field(strict=True, ge=1, le=100)]
+Subspace = Annotated[int, Field(strict=True, ge=1, le=MOST_NAMES)]
+ScalingKind = TypeAliasType("ScalingKind", Literal["standard", "range"])
+Split = TypeAliasType("Split", Literal["cross_fit", "half", "reuse", "validation"])
+PoolKind = TypeAliasType("PoolKind", Literal["bagging", "boosting", "boost_w", "random_subspace"])
+Selection = TypeAliasType("Selection", Literal["all", Rule])
 
 
 class Ldc(Request):
@@ -210,12 +216,12 @@ class SecondStep(Request):
     features: Names | None = None
     """The columns that it reads; all of them by default."""
     pool: PoolKind = "bagging"
-    size: Annotated[int, Field(strict=True, ge=1, le=100)] = 10
+    size: Few = 10
     """The number of members."""
-    subspace: Annotated[int, Field(strict=True, ge=1, le=MOST_NAMES)] | None = None
+    subspace: Subspace | None = None
     """The number of features that a member of a `random_subspace` pool reads."""
     selection: Selection = "all"
-    neighbours: Annotated[int, Field(strict=True, ge=1, le=100)] = 7
+    neighbours: Few = 7
     """The number of validation rows over which dynamic selection judges the members."""
 
     @property
@@ -237,7 +243,7 @@ class CascadeSpec(Request):
 
     first: FirstStep
     second: SecondStep
-    validation_error: Share = 0.01
+    validation_error: Share = VALIDATION_ERROR
     """The share of tuning rows that each step may get wrong at the first operating point."""
 
 
@@ -247,7 +253,7 @@ AnyNode = ClassifierNode | DetectorNode | FirstStep | SecondStep
 class ModelSpec(Request):
     """Exactly one of `hierarchy` and `cascade`, and how to train it."""
 
-    seed: Annotated[int, Field(strict=True, ge=0, lt=2**32)] = 0
+    seed: Seed = 0
     split: Split = "cross_fit"
     """Where tuning rows come from when no tuning data set is named: every row, scored by a fit
     that did not see it; a held-out `half`; a 25% `validation` part; or the training rows again."""

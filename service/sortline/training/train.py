@@ -7,17 +7,16 @@ from msgspec.structs import replace
 
 from sortline.arrays import Ints
 from sortline.dataset import Dataset
-from sortline.errors import InvalidInput
+from sortline.errors import concerning
+from sortline.progress import Progress, unheard
 from sortline.routing.calibration import Calibration
 from sortline.routing.tree import Node
 from sortline.training.cascade.train import train_cascade
 from sortline.training.checks import check, node_features
 from sortline.training.fitting import steady_fits
 from sortline.training.nodes import TrainedNode, train_node
-from sortline.training.plan import Plan, Progress, Trained, assemble, make_plan
+from sortline.training.plan import Plan, Trained, assemble, make_plan
 from sortline.training.spec import DetectorNode, ModelSpec, NodeSpec, leaves_under, nodes_under
-
-__all__ = ["Trained", "train"]
 
 
 def train(
@@ -27,7 +26,7 @@ def train(
     tuning: Dataset | None = None,
     feature_order: Sequence[str] = (),
     onnx: Mapping[str, bytes] = MappingProxyType({}),
-    progress: Progress = lambda _done, _doing: None,
+    progress: Progress = unheard,
 ) -> Trained:
     """The same rows, specification and seed give the same bytes.
 
@@ -57,10 +56,8 @@ def _hierarchy(
     for at, spec in enumerate(specs):
         progress(sum(work[:at]) / (sum(work) + 1), f"Training node {spec.name!r}")
         columns = plan.columns(node_features(spec, dataset))
-        try:
+        with concerning(f"Node {spec.name!r}"):
             result = train_node(spec.scorer, plan, columns, spec.ways, seed=seed, onnx=onnx)
-        except InvalidInput as error:
-            raise InvalidInput(f"Node {spec.name!r}: {error}") from error
         results.append(result)
         nodes.append(_node(spec, result, columns, specs, plan.training.classes))
     progress(sum(work) / (sum(work) + 1), "Calibrating")

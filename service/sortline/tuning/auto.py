@@ -5,29 +5,30 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from sortline.routing.expected_cost import ExpectedCostPoint
 from sortline.routing.per_node import PerNodePoint
-from sortline.routing.points import Point
-from sortline.tuning.budget import Budget, Found
-from sortline.tuning.cross_validation import Fitter, Fold, HeldOut, cross_validate
+from sortline.routing.points import Point, stack_of
+from sortline.tuning.budget import Budget
+from sortline.tuning.cross_validation import Fitter, HeldOut, cross_validate
 from sortline.tuning.estimate import Difference, Estimate
 from sortline.tuning.expected_cost.point import expected_cost, frugal
 from sortline.tuning.expected_cost.stacking import stack_for, stack_seconds
-from sortline.tuning.methods import Search, fit
+from sortline.tuning.methods import KINDS, SearchMethod, quick_point, search_per_node
 from sortline.tuning.objective import Objective
+from sortline.tuning.per_node.search import Found
 from sortline.tuning.rows import TuningRows
 from sortline.tuning.subsets import sample
 
-_KINDS: tuple[Search, Search] = ("thresholds", "expected_cost")
 _OUTPUTS_A_SECOND = 600_000
 """How many soft outputs are cross-validated for each second of the time limit."""
+_MOST_OUTPUTS = 2**20
+"""Their folds stay in memory, sorted, which takes about 300 bytes for each."""
 _TIE = 1e-12
 _FEWEST_ROWS, _MOST_ROWS = 2**11, 2**16
 
 
 @dataclass(frozen=True)
 class Outcome:
-    method: Search
+    method: SearchMethod
     reason: str
     point: Point
     found: Found | None
@@ -46,7 +47,7 @@ class Tuner:
     starts: Sequence[Point]
     seed: int
 
-    def by(self, method: Search) -> Outcome:
+    def by(self, method: SearchMethod) -> Outcome:
         held = self._cross_validate([method])
         reason = "The request names this method."
         point, found = self._fit(method)
@@ -57,54 +58,51 @@ class Tuner:
 
         Only a clear lead lets expected_cost end worse on the tuning rows than a start.
         """
-        held = self._cross_validate(_KINDS)
+        held = self._cross_validate(KINDS)
         if held is None:
             reason = "The tuning rows are all alike, so there is nothing to compare methods on."
             return Outcome("thresholds", reason, *self._fit("thresholds"), None)
         extra = held.difference(1, 0)
         at = int(extra.loss < -_TIE * abs(held.loss(0)))
-        (point, found), why = self._fit(_KINDS[at]), ""
+        (point, found), why = self._fit(KINDS[at]), ""
         if at and extra.high >= 0 and self._loses_to_a_start(point):
             at, (point, found) = 0, self._fit("thresholds")
             why = " That is within the noise, and a per-node point does better on the tuning rows."
         reason = (
-            f"On {len(held.at)} cross-validated rows, {_KINDS[at]} costs "
-            f"{held.loss(at):.4g} a row and {_KINDS[1 - at]} costs "
+            f"On {len(held.at)} cross-validated rows, {KINDS[at]} costs "
+            f"{held.loss(at):.4g} a row and {KINDS[1 - at]} costs "
             f"{held.loss(1 - at):.4g}.{why}"
         )
-        return Outcome(_KINDS[at], reason, point, found, held.estimate(at, point))
+        return Outcome(KINDS[at], reason, point, found, held.estimate(at, point))
 
-    def optimism(self, method: Search, point: Point) -> Difference | None:
+    def optimism(self, method: SearchMethod, point: Point) -> Difference | None:
         """How much more a point of this kind loses on new rows than on those that shaped it."""
-        stacked = isinstance(point, ExpectedCostPoint) and point.stack is not None
+        stacked = stack_of(point) is not None
         quick = partial(self._quick, method, stacked)
-        whole = quick(Fold(self.some, self.some, vars(self.some)), self.budget.share(0.15))
-        fitters: list[Fitter] = [quick, lambda _fold, _budget: whole]
+        whole = quick(self.some, self.budget.share(0.15))
+        fitters: list[Fitter] = [quick, lambda _seen, _budget: whole]
         budget = self.before_report(method, stacked=stacked).share(0.8)
         held = cross_validate(self.some, self.objective, fitters, budget=budget, seed=self.seed)
         return held.difference(0, 1) if held else None
 
-    def before_report(self, method: Search, *, stacked: bool = False) -> Budget:
+    def before_report(self, method: SearchMethod, *, stacked: bool = False) -> Budget:
         """The budget, less what it takes to measure the method's point on all the rows."""
         kept_back = self._report_seconds(method, stacked) * (1 + len(self.some) / len(self.rows))
         return replace(self.budget, deadline=self.budget.deadline - kept_back - self.seconds / 20)
 
-    def _report_seconds(self, method: Search, stacked: bool) -> float:
+    def _report_seconds(self, method: SearchMethod, stacked: bool) -> float:
         """Roughly, with what only a first call does. A belief takes classes² steps to weigh."""
         classes = len(self.rows.tree.classes)
-        a_row = 6e-8 + 3e-8 * self._outputs
+        a_row = 6e-8 + 3e-8 * self.rows.tree.outputs
         if method == "expected_cost":
             a_row += 3.5e-8 * classes + 3e-9 * classes**2
         return len(self.rows) * a_row + (stack_seconds(self.rows)[1] if stacked else 0.0)
 
-    @property
-    def _outputs(self) -> int:
-        return sum(node.outputs for node in self.rows.tree.nodes)
-
     @cached_property
     def some(self) -> TuningRows:
         """The rows that are cross-validated. Their number is a power of 2, as samples are kept."""
-        wanted = max(self.seconds * _OUTPUTS_A_SECOND / self._outputs, _FEWEST_ROWS)
+        outputs = min(self.seconds * _OUTPUTS_A_SECOND, _MOST_OUTPUTS)
+        wanted = max(outputs / self.rows.tree.outputs, _FEWEST_ROWS)
         return sample(self.rows, 2 ** int(math.log2(min(wanted, _MOST_ROWS))))
 
     @cached_property
@@ -116,22 +114,20 @@ class Tuner:
     def _stacked(self) -> bool:
         return self.seconds_for_stack <= self.seconds
 
-    def _cross_validate(self, methods: Sequence[Search]) -> HeldOut | None:
+    def _cross_validate(self, methods: Sequence[SearchMethod]) -> HeldOut | None:
         stacked = "expected_cost" in methods and self._stacked and bool(stack_for(self.rows))
         budget = self.before_report(methods[-1], stacked=stacked).share(0.8 if stacked else 0.4)
         fitters = [partial(self._quick, method, stacked) for method in methods]
         return cross_validate(self.some, self.objective, fitters, budget=budget, seed=self.seed)
 
-    def _quick(self, method: Search, stacked: bool, fold: Fold, budget: Budget) -> Point:
+    def _quick(
+        self, method: SearchMethod, stacked: bool, seen: TuningRows, budget: Budget
+    ) -> Point:
         """The starts take no part, since they have seen every row."""
-        if method == "expected_cost":
-            stack = stack_for(fold.seen, fold.kept) if stacked else None
-            return expected_cost(fold.seen, self.objective, stack, budget=budget)
-        return fit(
-            method, fold.seen, self.objective, budget=budget, seed=self.seed, prove=False
-        ).point
+        stack = stack_for(seen) if stacked and method == "expected_cost" else None
+        return quick_point(method, seen, self.objective, budget=budget, seed=self.seed, stack=stack)
 
-    def _fit(self, method: Search) -> tuple[Point, Found | None]:
+    def _fit(self, method: SearchMethod) -> tuple[Point, Found | None]:
         rows, objective = self.rows, self.objective
         if method == "expected_cost":
             stack = stack_for(rows) if self._stacked else None
@@ -140,7 +136,9 @@ class Tuner:
             free_pool = rows.tree.is_cascade and not objective.tvf_price
             return frugal(point, rows, objective) if free_pool else point, None
         budget = self.before_report(method)
-        found = fit(method, rows, objective, budget=budget, starts=self.starts, seed=self.seed)
+        found = search_per_node(
+            method, rows, objective, budget=budget, starts=self.starts, seed=self.seed
+        )
         return found.point, found
 
     def _loses_to_a_start(self, point: Point) -> bool:

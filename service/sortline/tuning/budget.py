@@ -1,12 +1,11 @@
-"""What every search is given, and what it returns."""
+"""How long a search may take, and how much of that it has used."""
 
 import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-
-from sortline.routing.points import Point
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -18,6 +17,9 @@ class Budget:
 
     deadline: float = math.inf
     work: float = math.inf
+    skimped: set[Literal["search", "stack"]] = field(default_factory=set)
+    """What there was too little time for, so that the answer can say so. A budget and all its
+    shares have the one set."""
 
     @classmethod
     def of_seconds(cls, seconds: float) -> "Budget":
@@ -29,21 +31,17 @@ class Budget:
 
     def share(self, fraction: float) -> "Budget":
         """A fraction of what is left."""
-        return Budget(time.perf_counter() + fraction * self.seconds_left, fraction * self.work)
+        deadline = time.perf_counter() + fraction * self.seconds_left
+        return replace(self, deadline=deadline, work=fraction * self.work)
+
+    def stops(self) -> bool:
+        """Whether the time is up. Ask only where that leaves work undone."""
+        if late := not self.seconds_left:
+            self.skimped.add("search")
+        return late
 
 
-@dataclass(frozen=True)
-class Found:
-    """A search's best point, with its loss on the rows that were searched."""
-
-    point: Point
-    loss: float
-    proven_optimal: bool = False
-    lower_bound: float | None = None
-    evaluations: int | None = None
-
-
-class Meter:
+class Effort:
     """What one search has used of its budget."""
 
     def __init__(self, budget: Budget) -> None:

@@ -34,12 +34,7 @@ def calibrated(rows: TuningRows) -> TuningRows:
         fitted = msgspec.structs.replace(fitted, mix=tuple((counts / (len(under) or 1)).tolist()))
         nodes.append(msgspec.structs.replace(node, calibration=fitted))
     tree = msgspec.structs.replace(rows.tree, nodes=tuple(nodes))
-    return TuningRows(tree, rows.labels, rows.soft, rows.provenance, rows.mass, rows.groups)
-
-
-def class_mix(rows: TuningRows) -> Floats:
-    """Each class's share of the rows, by count."""
-    return np.bincount(rows.labels, minlength=len(rows.tree.classes)) / len(rows)
+    return msgspec.structs.replace(rows, tree=tree)
 
 
 def calibration_mix(rows: TuningRows) -> Floats:
@@ -47,10 +42,10 @@ def calibration_mix(rows: TuningRows) -> Floats:
     tree, mix = rows.tree, np.ones(len(rows.tree.classes))
     nodes = tree.nodes[:1] if tree.is_cascade else tree.nodes
     if not all(node.calibration.mix for node in nodes):
-        return class_mix(rows)
+        return rows.class_mix()
     for node, right in zip(nodes, tree.right_branch, strict=False):
         mix *= np.array([*node.calibration.mix, 1.0])[right]
-    return mix if mix[rows.labels].all() else class_mix(rows)
+    return mix if mix[rows.labels].all() else rows.class_mix()
 
 
 def _fit(node: Node, soft: Floats, branches: Ints, counts: Ints) -> Calibration:

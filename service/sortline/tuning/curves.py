@@ -6,26 +6,26 @@ tightens, and towards the other a limit on the other. Each new point goes into t
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
+from typing_extensions import TypeAliasType
 
 from sortline.errors import UnmetLimit
 from sortline.schema import Answer, Label
 from sortline.tuning.budget import Budget
 from sortline.tuning.estimate import Estimate
 from sortline.tuning.goal import resolve
-from sortline.tuning.limits.constraints import Tentative
-from sortline.tuning.methods import Search
-from sortline.tuning.report import Feed
-from sortline.tuning.request import MOST_LIMITS, Limit, Measure, TuningRequest
+from sortline.tuning.methods import SearchMethod
+from sortline.tuning.report import FeedMeasures
+from sortline.tuning.request import MOST_LIMITS, Limit, Measure, TuningFields, TuningRequest
 from sortline.tuning.rows import TuningRows
 from sortline.tuning.tune import tune
 
-Kind = Literal["purity_yield", "error_reject", "loss_tvf"]
+CurveKind = TypeAliasType("CurveKind", Literal["purity_yield", "error_reject", "loss_tvf"])
 
-_AXES: dict[Kind, tuple[Measure, Measure | Literal["loss"]]] = {
+_AXES: dict[CurveKind, tuple[Measure, Measure | Literal["loss"]]] = {
     "purity_yield": ("yield", "purity"),
     "error_reject": ("reject", "error"),
     "loss_tvf": ("tvf", "loss"),
@@ -39,7 +39,7 @@ class CurveRequest(TuningRequest):
     """A tuning request, and the trade-off to show around it. Each point has `time_limit`, and the
     whole curve ten times that."""
 
-    kind: Kind
+    kind: CurveKind
     of: Label | None = None
     """The class or lane of a `purity_yield` curve."""
     points: Annotated[int, Field(strict=True, ge=2, le=50)] = 12
@@ -60,22 +60,22 @@ class CurvePoint(Answer):
     x: float
     y: float
     loss: float
-    measures: Feed
+    measures: FeedMeasures
     estimate: Estimate | None
     """The loss to expect on new rows."""
-    request: dict[str, Any]
+    request: TuningFields
     """Post this to the tuning route to get, and activate, this very point."""
 
 
 class Curve(Answer):
     """Points by rising `x`. None is worse than another in both measures."""
 
-    kind: Kind
+    kind: CurveKind
     of: str | None
     x: str
     """The measure on the x axis."""
     y: str
-    method: Search
+    method: SearchMethod
     measured_on: Literal["tuning_rows"]
     """The figures are those of a point's `tuning.feed`: from the tuning rows, not held-out ones."""
     confidence: float | None
@@ -139,7 +139,7 @@ class _Sweep:
         # A limit that binds nothing puts the middle point, too, beyond the reach of whichever
         # point is active when its request is posted.
         slack = self._limit(_AXES[request.kind][0], self._range(_AXES[request.kind][0])[0])
-        self.method: Search
+        self.method: SearchMethod
         self.middle = self._point(self._with(slack))
         if request.method == "auto":
             self.base, self.points = self.base.model_copy(update={"method": self.method}), []
@@ -160,9 +160,9 @@ class _Sweep:
         self.late = not self._starts.seconds_left
         if self.late:
             return _Stop(level, None)
-        limit = self._limit(measure, level, Tentative)
+        limit = self._limit(measure, level)
         try:
-            return _Stop(level, self._point(self._with(limit)))
+            return _Stop(level, self._point(self._with(limit), advise=False))
         except UnmetLimit as refusal:
             own = refusal.limit == limit.model_dump(exclude_none=True)
             return _Stop(level, None, refusal.best_reachable if own else None)
@@ -178,19 +178,18 @@ class _Sweep:
     def _range(self, measure: Measure) -> tuple[float, float]:
         """The measure's worst and best values."""
         if measure == "tvf":
-            charges = [node.tvf for node in self.rows.tree.nodes]
-            return sum(charges), charges[0]
+            return self.rows.tree.tvf_range[::-1]
         return (0.0, 1.0) if self.request.kind == "purity_yield" else (1.0, 0.0)
 
-    def _limit(self, measure: Measure, level: float, kind: type[Limit] = Limit) -> Limit:
+    def _limit(self, measure: Measure, level: float) -> Limit:
         fields = {"of": self.request.of, "min": level} if self.request.of else {"max": level}
-        return kind.model_validate({"measure": measure, **fields})
+        return Limit.model_validate({"measure": measure, **fields})
 
     def _with(self, limit: Limit) -> TuningRequest:
         return self.base.model_copy(update={"limits": [*(self.base.limits or ()), limit]})
 
-    def _point(self, request: TuningRequest) -> CurvePoint:
-        summary = tune(self.rows, request, seed=self.seed).summary
+    def _point(self, request: TuningRequest, *, advise: bool = True) -> CurvePoint:
+        summary = tune(self.rows, request, seed=self.seed, advise=advise).summary
         self.method, result = summary.method, summary.tuning
         x, y = (self._measure(each, result.feed, result.loss) for each in _AXES[self.request.kind])
         point = CurvePoint(
@@ -205,7 +204,7 @@ class _Sweep:
             self.points.append(point)
         return point
 
-    def _measure(self, measure: str, feed: Feed, loss: float) -> float | None:
+    def _measure(self, measure: str, feed: FeedMeasures, loss: float) -> float | None:
         if (name := self.request.of) is not None:
             quality = (feed.classes | (feed.lanes or {}))[name]
             return quality.purity if measure == "purity" else quality.yield_

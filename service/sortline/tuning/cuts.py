@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sortline.arrays import Floats, Ints
+from sortline.arrays import Floats, Ints, Mask
 from sortline.compiled import kernel
 from sortline.routing.per_node import ALL, NONE, sureness
 from sortline.routing.tree import Node
-from sortline.tuning.rows import TuningRows
+from sortline.tuning.rows import TuningRows, derived
 
 Ranks = NDArray[np.int32]
 
@@ -55,17 +55,14 @@ def scores(node: Node, soft: Floats) -> Floats:
     return soft[:, 0] if node.two_way else sureness(soft, node.calibration.probabilities(soft))
 
 
+@derived
 def node_cuts(rows: TuningRows, node: int) -> Cuts:
-    """Sorting is most of a first search, so the result stays with the rows, which never change."""
-    kept: dict[int, Cuts] = vars(rows).setdefault("cuts", {})
-    if node not in kept:
-        values = scores(rows.tree.nodes[node], rows.soft[node])
-        kept[node] = Cuts.of(values, margin=_margin(rows, node))
-    return kept[node]
+    return Cuts.of(scores(rows.tree.nodes[node], rows.soft[node]), margin=_margin(rows, node))
 
 
 def is_sorted(rows: TuningRows) -> bool:
-    return len(vars(rows).get("cuts", ())) == len(rows.tree.nodes)
+    """Whether that is done, which is most of a first search."""
+    return all((node_cuts, node) in rows.derivations for node in range(len(rows.tree.nodes)))
 
 
 def held_threshold(rows: TuningRows, node: int) -> float | None:
@@ -92,8 +89,8 @@ def _is_held(rows: TuningRows, node: int) -> bool:
     return each.role == "detector" and not (rows.labels == each.branches[0]).any()
 
 
-def _targets(rows: TuningRows, node: int) -> NDArray[np.bool_]:
-    targets: NDArray[np.bool_] = (rows.tree.right_branch[node] == 1)[rows.labels]
+def _targets(rows: TuningRows, node: int) -> Mask:
+    targets: Mask = (rows.tree.right_branch[node] == 1)[rows.labels]
     return targets if targets.any() else ~targets
 
 

@@ -49,7 +49,6 @@ def estimate(
     The upper end allows for one more error than was seen, so a run without errors still has width.
     """
     weights = objective.row_weights(labels, mass)
-    table = _allowed_costs(objective)
     cheapest = objective.costs.min(axis=1)
     base = float(weights @ cheapest[labels])
     over = costs - cheapest[labels]
@@ -57,7 +56,7 @@ def estimate(
     excess, variance = float(weights @ over), _variance(labels, weights, over)
     if final is not None:
         variance += _variance(labels, weights, final - costs)
-    error = _one_error(labels, weights, table)
+    error = _one_error(labels, weights, objective.allowed_costs)
     tail = (1 - LEVEL) / 2
     low = _gamma_quantile(excess, variance, tail)
     high = _gamma_quantile(excess + error, variance + error**2, 1 - tail)
@@ -95,10 +94,6 @@ def paired(labels: Ints, mass: Floats | None, objective: Objective, gaps: Floats
     loss = float(weights @ gaps)
     reach = float(ndtri((1 + LEVEL) / 2) * np.sqrt(_variance(labels, weights, gaps)))
     return Difference(loss=loss, low=loss - reach, high=loss + reach, level=LEVEL)
-
-
-def _allowed_costs(objective: Objective) -> Floats:
-    return objective.costs[:, : len(objective.priors) + objective.may_reject]
 
 
 def _variance(labels: Ints, weights: Floats, values: Floats) -> float:

@@ -5,9 +5,10 @@ import numpy as np
 from sortline.arrays import Floats, Ints
 from sortline.routing.per_node import NodePoint, PerNodePoint
 from sortline.routing.tree import Node
-from sortline.tuning.budget import Budget, Found
+from sortline.tuning.budget import Budget
 from sortline.tuning.cuts import Cuts, scores
 from sortline.tuning.goal import resolve
+from sortline.tuning.per_node.search import Found
 from sortline.tuning.per_node.thresholds import best_thresholds
 from sortline.tuning.request import TuningRequest
 from sortline.tuning.rows import TuningRows
@@ -18,7 +19,7 @@ _WORK = 30_000_000
 _WORK_A_ROW = 200
 
 
-def first_point(rows: TuningRows, *, validation_error: float | None, seed: int) -> Found:
+def first_point(rows: TuningRows, *, validation_error: float, seed: int) -> Found:
     """A hierarchy at equal costs and the rows' mix, or a cascade at the paper's thresholds.
 
     The search is bounded by work and not by time, so the same rows and seed give the same point.
@@ -27,9 +28,10 @@ def first_point(rows: TuningRows, *, validation_error: float | None, seed: int) 
     if not rows.tree.is_cascade:
         budget = Budget(work=_WORK + _WORK_A_ROW * len(rows))
         return best_thresholds(rows, objective, budget=budget, seed=seed)
-    allowed = VALIDATION_ERROR if validation_error is None else validation_error
     steps = zip(rows.tree.nodes, rows.soft, strict=True)
-    point = PerNodePoint(tuple(step_rule(node, soft, rows.labels, allowed) for node, soft in steps))
+    point = PerNodePoint(
+        tuple(step_rule(node, soft, rows.labels, validation_error) for node, soft in steps)
+    )
     return Found(point, objective.loss(rows.labels, rows.mass, rows.route(point)))
 
 

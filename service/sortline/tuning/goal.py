@@ -2,16 +2,14 @@
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
-from sortline.arrays import Floats, Ints
+from sortline.arrays import Floats, Ints, Mask
 from sortline.errors import InvalidInput, listing, suggest
 from sortline.routing.lanes import Lanes
 from sortline.tuning.objective import Objective
 from sortline.tuning.request import CostMatrix, Limit, TuningRequest
 from sortline.tuning.rows import TuningRows
 
-Mask = NDArray[np.bool_]
 _NEGLIGIBLE = 1e-30
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sortline.arrays import Floats, Ints
-from sortline.tuning.goal import Mask, Names
+from sortline.arrays import Floats, Ints, Mask
+from sortline.tuning.goal import Names
 from sortline.tuning.request import Measure
 
 

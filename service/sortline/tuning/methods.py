@@ -1,41 +1,62 @@
-"""The tuning methods, behind one call."""
+"""The tuning methods, behind two calls: for a method's best point, and for a quick one."""
 
 from collections.abc import Sequence
 from typing import Literal
 
+from typing_extensions import TypeAliasType
+
 from sortline.routing.per_node import PerNodePoint
 from sortline.routing.points import Point
-from sortline.tuning.budget import Budget, Found
+from sortline.routing.stack import Stack
+from sortline.tuning.budget import Budget
 from sortline.tuning.expected_cost.point import expected_cost
-from sortline.tuning.expected_cost.stacking import stack_for
 from sortline.tuning.objective import Objective
 from sortline.tuning.per_node.greedy import greedy
+from sortline.tuning.per_node.search import Found
 from sortline.tuning.per_node.thresholds import best_thresholds
 from sortline.tuning.rows import TuningRows
 
-Search = Literal["greedy", "thresholds", "expected_cost"]
+SearchMethod = TypeAliasType("SearchMethod", Literal["greedy", "thresholds", "expected_cost"])
 """A method that finds a point itself, where `auto` picks one of these."""
 
+KINDS: tuple[SearchMethod, SearchMethod] = ("thresholds", "expected_cost")
+"""What `auto` picks from: the best method for each kind of point."""
 
-def fit(
-    method: Search,
+
+def other_kind(method: SearchMethod) -> SearchMethod:
+    return "thresholds" if method == "expected_cost" else "expected_cost"
+
+
+def search_per_node(
+    method: SearchMethod,
     rows: TuningRows,
     objective: Objective,
     *,
     budget: Budget,
+    seed: int,
     starts: Sequence[Point] = (),
-    seed: int = 0,
     prove: bool = True,
 ) -> Found:
-    """The method's point for these rows. Without `prove`, no time goes on showing it is best.
-
-    Only `thresholds` sets out from `starts`: the paper's search draws its own, and an expected-cost
-    point follows from the costs.
-    """
+    """Only `thresholds` sets out from `starts`, since the paper's search draws its own."""
     if method == "greedy":
         return greedy(rows, objective, budget=budget, seed=seed)
-    if method == "thresholds":
-        own = [start for start in starts if isinstance(start, PerNodePoint)]
-        return best_thresholds(rows, objective, budget=budget, starts=own, seed=seed, prove=prove)
-    point = expected_cost(rows, objective, stack_for(rows), budget=budget)
-    return Found(point, objective.loss(rows.labels, rows.mass, rows.route(point)))
+    own = [start for start in starts if isinstance(start, PerNodePoint)]
+    return best_thresholds(rows, objective, budget=budget, starts=own, seed=seed, prove=prove)
+
+
+def quick_point(
+    method: SearchMethod,
+    rows: TuningRows,
+    objective: Objective,
+    *,
+    budget: Budget,
+    seed: int = 0,
+    stack: Stack | None = None,
+    starts: Sequence[Point] = (),
+) -> Point:
+    """With no time spent on showing that it is best. Only an expected-cost point takes `stack`."""
+    if method == "expected_cost":
+        return expected_cost(rows, objective, stack, budget=budget)
+    return search_per_node(
+        method, rows, objective, budget=budget, seed=seed, starts=starts, prove=False
+    ).point

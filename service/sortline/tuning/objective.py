@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 
 from sortline.arrays import Floats, Ints, require, require_floats
-from sortline.routing.routes import Routes
+from sortline.routing.routes import Ended
 
 
 class Objective(msgspec.Struct, frozen=True, eq=False, kw_only=True):
@@ -25,6 +25,11 @@ class Objective(msgspec.Struct, frozen=True, eq=False, kw_only=True):
         require((self.priors >= 0).all(), "no negative prior")
         require(np.isfinite(self.tvf_price), "a finite price")
 
+    @property
+    def allowed_costs(self) -> Floats:
+        """`costs` without the reject's column, unless a row may be rejected."""
+        return np.ascontiguousarray(self.costs[:, : len(self.priors) + self.may_reject])
+
     def row_weights(self, labels: Ints, mass: Floats | None) -> Floats:
         """Each row's share of the feed: its class's prior, spread over that class by mass.
 
@@ -37,11 +42,11 @@ class Objective(msgspec.Struct, frozen=True, eq=False, kw_only=True):
         weights: Floats = per_unit[labels] if mass is None else per_unit[labels] * mass
         return weights
 
-    def row_costs(self, labels: Ints, routes: Routes) -> Floats:
+    def row_costs(self, labels: Ints, routes: Ended) -> Floats:
         """What each row cost. A row that failed counts as a reject."""
         outcomes = np.minimum(routes.outcomes, len(self.priors))
         costs: Floats = self.costs[labels, outcomes] + self.tvf_price * routes.tvf
         return costs
 
-    def loss(self, labels: Ints, mass: Floats | None, routes: Routes) -> float:
+    def loss(self, labels: Ints, mass: Floats | None, routes: Ended) -> float:
         return float(self.row_weights(labels, mass) @ self.row_costs(labels, routes))

@@ -2,6 +2,7 @@
 
 import numpy as np
 from pydantic import Field
+from typing_extensions import TypeAliasType
 
 from sortline.arrays import Floats, Ints
 from sortline.routing.routes import Routes, reduction_percent
@@ -39,20 +40,27 @@ class Quality(Answer):
     """The part of the feed that is sent here."""
 
 
-class Feed(Rates):
+Qualities = TypeAliasType("Qualities", dict[str, Quality])
+
+
+class FeedMeasures(Rates):
     """The measures under the point's priors and the rows' mass, which is what limits bound.
 
     With lanes, a decision counts as right here when it lies in the lane of the row's class.
     """
 
     mean_tvf: float
-    classes: dict[str, Quality]
-    lanes: dict[str, Quality] | None
+    classes: Qualities
+    lanes: Qualities | None
 
 
 class NodeUse(Answer):
     rows: int
     tvf: int
+
+
+NodeUses = TypeAliasType("NodeUses", dict[str, NodeUse])
+StepRates = TypeAliasType("StepRates", dict[str, Rates | None])
 
 
 class Report(Rates):
@@ -65,9 +73,9 @@ class Report(Rates):
     reduction_percent: float
     """TVF saved against the baseline: the cascade paper's Eq. 8."""
     confusion: Confusion
-    feed: Feed
-    nodes: dict[str, NodeUse]
-    steps: dict[str, Rates | None] | None
+    feed: FeedMeasures
+    nodes: NodeUses
+    steps: StepRates | None
     """For a cascade: each step's rates over the rows that reach it, or `null` if none does."""
 
 
@@ -88,7 +96,7 @@ def report(
     tvf_a_row = float(routes.tvf.mean())
     by_class = Names(tree.classes, None)
     return Report(
-        **_rates(counts, by_class).model_dump(),
+        **rates(counts, by_class).model_dump(),
         loss=objective.loss(labels, mass, routes),
         rows=len(labels),
         mean_tvf=tvf_a_row,
@@ -98,8 +106,8 @@ def report(
             counts=counts[:, :-1].astype(int).tolist(),
             rejected=counts[:, -1].astype(int).tolist(),
         ),
-        feed=Feed(
-            **_rates(feed, names).model_dump(),
+        feed=FeedMeasures(
+            **rates(feed, names).model_dump(),
             mean_tvf=mean_tvf(weights, routes.tvf),
             classes=_qualities(feed, by_class, tree.classes),
             # Classes are unnamed here, so that a lane may share its name with one.
@@ -115,7 +123,8 @@ def report(
     )
 
 
-def _rates(table: Floats, names: Names) -> Rates:
+def rates(table: Floats, names: Names) -> Rates:
+    """From weights by (true class, outcome)."""
     error, reliability = rate("error", names), rate("reliability", names)
     return Rates(
         recognition=Rate(reliability.hits, error.among).of(table) or 0.0,
@@ -125,7 +134,7 @@ def _rates(table: Floats, names: Names) -> Rates:
     )
 
 
-def _qualities(feed: Floats, names: Names, subjects: tuple[str, ...]) -> dict[str, Quality]:
+def _qualities(feed: Floats, names: Names, subjects: tuple[str, ...]) -> Qualities:
     return {
         name: Quality(
             purity=rate("purity", names, name).of(feed),
@@ -138,10 +147,10 @@ def _qualities(feed: Floats, names: Names, subjects: tuple[str, ...]) -> dict[st
 
 def _steps(
     tree: Tree, names: Names, labels: Ints, routes: Routes, reached: list[Ints]
-) -> dict[str, Rates | None]:
-    steps: dict[str, Rates | None] = {}
+) -> StepRates:
+    steps: StepRates = {}
     for index, (node, rows) in enumerate(zip(tree.nodes, reached, strict=True)):
         outcomes = np.where(routes.decided_by[rows] == index, routes.outcomes[rows], tree.reject)
         table = tabulate(labels[rows], outcomes, None, len(tree.classes))
-        steps[node.name] = _rates(table, names) if len(rows) else None
+        steps[node.name] = rates(table, names) if len(rows) else None
     return steps

@@ -1,14 +1,25 @@
 """What an engineer asks for, in names."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
+from typing_extensions import TypeAliasType
 
 from sortline.schema import Label, Number, Request
 
-Measure = Literal["error", "reject", "reliability", "tvf", "purity", "yield", "confusion"]
-Method = Literal["auto", "greedy", "thresholds", "expected_cost"]
+Measure = TypeAliasType(
+    "Measure", Literal["error", "reject", "reliability", "tvf", "purity", "yield", "confusion"]
+)
+Method = TypeAliasType("Method", Literal["auto", "greedy", "thresholds", "expected_cost"])
 NonNegative = Annotated[Number, Field(ge=0)]
+Diagonal = TypeAliasType("Diagonal", Literal["cost", "gain"])
+CostRow = TypeAliasType("CostRow", dict[Label, Number])
+Costs = TypeAliasType("Costs", dict[Label, CostRow])
+RejectCosts = TypeAliasType("RejectCosts", dict[Label, Number])
+Priors = TypeAliasType("Priors", dict[Label, NonNegative])
+LaneClasses = TypeAliasType("LaneClasses", dict[Label, list[Label | None]])
+TuningFields = TypeAliasType("TuningFields", dict[str, Any])
+"""Those fields of a `TuningRequest` that were given."""
 MOST_LIMITS = 64
 
 
@@ -54,21 +65,21 @@ class Limit(Request):
 class TuningRequest(Request):
     """Costs, the feed's mix and limits. Every field may be left out."""
 
-    costs: dict[Label, dict[Label, Number]] | None = None
+    costs: Costs | None = None
     """`costs[true class][decision]`; negative is profit. With lanes, either name may be a lane.
     A cell that is left out costs 0 when right and 1 when wrong."""
     cost_matrix: CostMatrix | None = None
     """The whole matrix, instead of `costs`."""
-    diagonal: Literal["cost", "gain"] | None = None
+    diagonal: Diagonal | None = None
     """How to read the entries for right decisions. Required when one is positive."""
-    reject_cost: Number | dict[Label, Number] | None = None
+    reject_cost: Number | RejectCosts | None = None
     """The cost of a `null` decision: one number, or one a class. With `null`, no row is rejected
     as unsure. Required for a cascade."""
     tvf_price: NonNegative = 0.0
     """The cost of one unit of TVF."""
-    priors: dict[Label, NonNegative] | None = None
+    priors: Priors | None = None
     """The feed's mix, in any unit. By default, that of the tuning rows."""
-    lanes: dict[Label, list[Label | None]] | None = None
+    lanes: LaneClasses | None = None
     """Each lane's classes; `null` stands for rejected rows."""
     limits: Annotated[list[Limit], Field(max_length=MOST_LIMITS)] | None = None
     confidence: Annotated[Number, Field(ge=0.5, lt=1)] | None = 0.95

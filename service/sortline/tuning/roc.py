@@ -3,12 +3,11 @@
 import numpy as np
 
 from sortline.arrays import Floats, Ints
-from sortline.routing.per_node import NodePoint
+from sortline.routing.per_node import NodePoint, pick
 from sortline.routing.tree import Role
 from sortline.schema import Answer
 from sortline.tuning.cuts import node_cuts
 from sortline.tuning.first_point import StepGates
-from sortline.tuning.per_node.switches import pick
 from sortline.tuning.per_node.weights import weight_vectors
 from sortline.tuning.rows import TuningRows
 
@@ -60,7 +59,7 @@ def roc(rows: TuningRows, node: int, *, max_points: int | None = None) -> Roc:
     return Roc(
         node=each.name,
         role=each.role,
-        branches=[tree.classes[to] if to >= 0 else tree.nodes[~to].name for to in each.branches],
+        branches=[tree.name_of(target) for target in each.branches],
         rows=np.bincount(right[right >= 0], minlength=len(each.branches)).tolist(),
         points=trace(rows, node, right, max_points),
     )

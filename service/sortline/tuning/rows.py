@@ -1,15 +1,20 @@
 """The tuning rows: every node's soft outputs on labelled rows, which is all that tuning reads."""
 
-from functools import cached_property
-from typing import Literal
+import gc
+from collections.abc import Callable
+from functools import cached_property, wraps
+from types import FunctionType
+from typing import Any, Literal, TypeVar, cast
 
 import msgspec
+import numpy as np
 
 from sortline.arrays import Floats, Ints, require, require_floats, require_indices
 from sortline.routing.points import Point
 from sortline.routing.routes import Routes, Visit
 from sortline.routing.tree import Tree
 
+Derivation = TypeVar("Derivation", bound=Callable[..., Any])
 Provenance = Literal["held_out", "cross_fitted", "reused"]
 """`held_out`: no fitted node saw these rows. `cross_fitted`: each row was scored by a fit that did
 not see it. `reused`: a fitted node saw them, so nothing can be certified or estimated."""
@@ -47,6 +52,26 @@ class TuningRows(msgspec.Struct, frozen=True, eq=False, dict=True):
         nodes = zip(self.tree.nodes, self.soft, strict=True)
         return tuple(node.calibration.probabilities(soft) for node, soft in nodes)
 
+    @cached_property
+    def derivations(self) -> dict[tuple[object, ...], Any]:
+        """What `derived` functions have given, by function and arguments."""
+        return {}
+
+    def weigh(self) -> int:
+        """The bytes in the rows' arrays, and in all that has been derived from them so far."""
+        met: dict[int, object] = {}
+        waiting: list[object] = [self]
+        while waiting:
+            part = waiting.pop()
+            if id(part) not in met and not isinstance(part, type | FunctionType | Tree):
+                met[id(part)] = part
+                waiting += gc.get_referents(part)
+        return sum(part.nbytes for part in met.values() if isinstance(part, np.ndarray))
+
+    def class_mix(self) -> Floats:
+        """Each class's share of the rows, by count."""
+        return np.bincount(self.labels, minlength=len(self.tree.classes)) / len(self)
+
     def take(self, rows: Ints) -> "TuningRows":
         return TuningRows(
             self.tree,
@@ -64,3 +89,20 @@ class TuningRows(msgspec.Struct, frozen=True, eq=False, dict=True):
     def _visit(self, node: int, rows: Ints, _routes: Routes) -> Visit:
         soft, probabilities = self.soft[node], self.probabilities[node]
         return Visit(node, rows, soft.take(rows, axis=0), probabilities.take(rows, axis=0))
+
+
+def derived(function: Derivation) -> Derivation:
+    """Keep each result with the rows, which are the first argument and never change.
+
+    This is why a second tuning is quicker than the first: sorting, folds and stacks do not depend
+    on the costs. The other arguments are positional, and take few values.
+    """
+
+    @wraps(function)
+    def kept(rows: TuningRows, *arguments: object) -> Any:
+        key = (kept, *arguments)
+        if key not in rows.derivations:
+            rows.derivations.setdefault(key, function(rows, *arguments))
+        return rows.derivations[key]
+
+    return cast(Derivation, kept)

@@ -10,15 +10,14 @@ from sortline.routing.points import Point
 from sortline.schema import Answer
 from sortline.tuning.auto import Outcome, Tuner
 from sortline.tuning.budget import Budget
-from sortline.tuning.calibrate import class_mix
-from sortline.tuning.cross_validation import Fold, cross_validate
+from sortline.tuning.cross_validation import cross_validate
 from sortline.tuning.estimate import Estimate, estimate, estimate_routes, shifted
 from sortline.tuning.expected_cost.stacking import may_stack
-from sortline.tuning.first_point import first_point
+from sortline.tuning.first_point import VALIDATION_ERROR, first_point
 from sortline.tuning.goal import Goal, resolve
 from sortline.tuning.limits.guarantee import Guarantee
 from sortline.tuning.limits.meet import meet_limits
-from sortline.tuning.methods import Search, fit
+from sortline.tuning.methods import SearchMethod, quick_point
 from sortline.tuning.report import Report, report
 from sortline.tuning.request import TuningRequest
 from sortline.tuning.rows import TuningRows
@@ -31,7 +30,7 @@ _FIRST_WORK = 10_000_000
 class Summary(Answer):
     """How an operating point was found, and how good it is."""
 
-    method: Search
+    method: SearchMethod
     """The method that was used."""
     reason: str
     """Why that method."""
@@ -59,14 +58,22 @@ class Tuned:
 
 
 def tune(
-    rows: TuningRows, request: TuningRequest, *, starts: Sequence[Point] = (), seed: int = 0
+    rows: TuningRows,
+    request: TuningRequest,
+    *,
+    starts: Sequence[Point] = (),
+    seed: int = 0,
+    advise: bool = True,
 ) -> Tuned:
-    """`starts` are points that the search should not do worse than, such as the active one."""
+    """`starts` are points that the search should not do worse than, such as the active one.
+
+    Without `advise`, the refusal of a limit is quick, and may name no bound that can be had.
+    """
     budget = Budget.of_seconds(request.time_limit)
     goal = resolve(request, rows)
     tuner = Tuner(rows, goal.objective, request.time_limit, budget, starts, seed)
     if goal.limits:
-        return _within_limits(tuner, goal, request)
+        return _within_limits(tuner, goal, request, advise=advise)
     outcome = tuner.auto() if request.method == "auto" else tuner.by(request.method)
     needed = tuner.seconds_for_stack
     if request.method in ("auto", "expected_cost") and may_stack(rows) and needed > tuner.seconds:
@@ -75,15 +82,15 @@ def tune(
     return _tuned(rows, goal, outcome)
 
 
-def first(rows: TuningRows, *, validation_error: float | None, seed: int) -> Tuned:
+def first(rows: TuningRows, *, validation_error: float = VALIDATION_ERROR, seed: int) -> Tuned:
     """The point that a new model serves with. It is bounded by work, and so repeatable."""
     goal = resolve(TuningRequest(), rows)
     found = first_point(rows, validation_error=validation_error, seed=seed)
 
-    def on_fold(fold: Fold, budget: Budget) -> Point:
+    def on_fold(seen: TuningRows, budget: Budget) -> Point:
         if rows.tree.is_cascade:
-            return first_point(fold.seen, validation_error=validation_error, seed=seed).point
-        return fit("thresholds", fold.seen, goal.objective, budget=budget, prove=False).point
+            return first_point(seen, validation_error=validation_error, seed=seed).point
+        return quick_point("thresholds", seen, goal.objective, budget=budget)
 
     some, budget = sample(rows, _FIRST_ROWS), Budget(work=_FIRST_WORK)
     held = cross_validate(some, goal.objective, [on_fold], budget=budget, seed=seed)
@@ -96,7 +103,7 @@ def first(rows: TuningRows, *, validation_error: float | None, seed: int) -> Tun
     return _tuned(rows, goal, Outcome("thresholds", reason, found.point, found, expected))
 
 
-def _within_limits(tuner: Tuner, goal: Goal, request: TuningRequest) -> Tuned:
+def _within_limits(tuner: Tuner, goal: Goal, request: TuningRequest, *, advise: bool) -> Tuned:
     rows, objective = tuner.rows, goal.objective
     limited = meet_limits(
         rows,
@@ -106,13 +113,14 @@ def _within_limits(tuner: Tuner, goal: Goal, request: TuningRequest) -> Tuned:
         budget=tuner.before_report("expected_cost").share(0.8),
         starts=tuner.starts,
         seed=tuner.seed,
+        advise=advise,
     )
-    point = limited.found.point
+    point = limited.point
     judges = tuner.some if limited.held_out is None else rows.take(limited.held_out)
     expected = estimate_routes(judges.labels, judges.mass, objective, judges.route(point))
     if limited.held_out is None and (optimism := tuner.optimism(limited.method, point)):
         expected = shifted(expected, optimism)
-    outcome = Outcome(limited.method, limited.reason, point, limited.found, expected)
+    outcome = Outcome(limited.method, limited.reason, point, None, expected)
     return _tuned(rows, goal, outcome, limited.guarantee)
 
 
@@ -139,7 +147,7 @@ def _tuned(
 
 
 def _notes(rows: TuningRows, goal: Goal, mean_tvf: float) -> list[str]:
-    tree, absent, notes = rows.tree, class_mix(rows) == 0, []
+    tree, absent, notes = rows.tree, rows.class_mix() == 0, []
     if unmeasured := [tree.classes[at] for at in np.flatnonzero(absent * goal.objective.priors)]:
         notes.append(
             f"No tuning row is of {listing(unmeasured)}, so the loss leaves out that part of the "

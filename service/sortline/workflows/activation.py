@@ -17,6 +17,9 @@ class ActivationRequest(Request):
     operating_point: Name
     accept_new_features: bool = False
     """Confirms that the line sends the features of the point's version, if those differ."""
+    replaces: Name | None = None
+    """The point that you take to be serving. If another has been activated meanwhile, the answer
+    is 409 and nothing changes."""
 
 
 class Activation(Answer):
@@ -37,6 +40,12 @@ def activate(service: Service, name: str, request: ActivationRequest, *, actor: 
     point_id = service.registry.load(name, request.operating_point).point_id
     with service.database.writing() as tx:
         point = points.get(tx, name, point_id)
+        serving = models.get(tx, name)["active_point"]
+        if request.replaces not in (None, "active", serving):
+            raise Conflict(
+                f"Operating point {serving!r} is serving, not {request.replaces!r}. Look at what "
+                "has changed, then activate again."
+            )
         switch(tx, point, accept_new_features=request.accept_new_features, actor=actor)
         entry = Activation.model_validate(points.history(tx, name, limit=1)[0])
     take_effect(service, name, point_id, actor=actor)

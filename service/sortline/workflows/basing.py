@@ -1,17 +1,13 @@
 """How a tuning request builds on an earlier one, and what it may not drop unnoticed."""
 
-from typing import Any
-
 from sortline.errors import InvalidInput, listing
 from sortline.tuning.goal import cost_cells
-from sortline.tuning.request import TuningRequest
-
-Fields = dict[str, Any]
+from sortline.tuning.request import TuningFields, TuningRequest
 
 _SAFEGUARDS = ("limits", "lanes", "reject_cost")
 
 
-def based_on(base: Fields, changes: Fields) -> Fields:
+def based_on(base: TuningFields, changes: TuningFields) -> TuningFields:
     """The base's fields under the changes. Costs change cell by cell, and all else as a whole.
 
     >>> based_on({"costs": {"a": {"b": 5}}, "tvf_price": 1}, {"costs": {"a": {"c": 2}}})
@@ -30,7 +26,7 @@ def based_on(base: Fields, changes: Fields) -> Fields:
     return merged
 
 
-def require_nothing_dropped(active: Fields, request: Fields) -> None:
+def require_nothing_dropped(active: TuningFields, request: TuningFields) -> None:
     held = [name for name in _SAFEGUARDS if active.get(name) not in (None, [], {})]
     if dropped := [name for name in held if name not in request]:
         raise InvalidInput(
@@ -39,7 +35,7 @@ def require_nothing_dropped(active: Fields, request: Fields) -> None:
         )
 
 
-def require_reject_cost(request: Fields) -> None:
+def require_reject_cost(request: TuningFields) -> None:
     if "reject_cost" not in request:
         raise InvalidInput(
             "reject_cost: a cascade needs it. Give the cost of a rejected row, or null if the "

@@ -12,16 +12,12 @@ from typing import Any, TypeVar
 
 import structlog
 
-from sortline.errors import SortlineError
+from sortline.errors import Died, SortlineError
+from sortline.progress import Progress
 
 Result = TypeVar("Result")
-Progress = Callable[[float, str], None]
 
 _BEAT_SECONDS = 0.25
-
-
-class Died(SortlineError):
-    """The process ended without an answer."""
 
 
 def when_parent_ends(action: Callable[[], object]) -> None:

@@ -3,11 +3,12 @@
 from functools import partial
 
 from sortline.packing import pack
+from sortline.progress import Progress, unheard
 from sortline.store import models
 from sortline.store.database import Database
 from sortline.store.uploads import DATASETS
 from sortline.training.demo import demo_models
-from sortline.workflows.child import Child, Progress
+from sortline.workflows.child import Child
 from sortline.workflows.publishing import publish
 from sortline.workflows.tasks import train_version
 from sortline.workflows.uploads import store_dataset
@@ -21,7 +22,7 @@ def install_demo(url: str) -> None:
         with database.reading() as tx:
             empty = not models.pointers(tx) and not DATASETS.all(tx)
         if empty:
-            child.run(partial(_train, url), lambda *_progress: None)
+            child.run(partial(_train, url), unheard)
     finally:
         child.stop()
         database.close()

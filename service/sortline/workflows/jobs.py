@@ -71,7 +71,7 @@ def refresh(
     with service.database.reading() as tx:
         facts = Version.stored(models.get_version(tx, name, version))
     with service.heavy_work():
-        load_dataset(service, request.dataset).aligned(facts.features, facts.classes)
+        load_dataset(service, request.dataset).columns_for(facts.features, facts.classes)
     return _queue(service, "refresh", {"dataset": request.dataset, "version": version}, name, actor)
 
 

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from sortline.progress import Progress
 from sortline.store import models, points
 from sortline.store.database import Record, Transaction, new_id
 from sortline.store.uploads import DATASETS, ONNX_FILES
 from sortline.training.checks import onnx_files
 from sortline.training.comparison.spec import ComparisonSpec
 from sortline.workflows import tasks
-from sortline.workflows.child import Progress
 from sortline.workflows.tasks import NewVersion
 from sortline.workflows.views import TrainingRequest, Version
 
@@ -32,7 +32,6 @@ def task_of(tx: Transaction, job: Record) -> Callable[[Progress], Outcome]:
             TrainingRequest.model_validate(specification),
             models.packed(tx, version["key"], "packed_model"),
             DATASETS.data(tx, request["dataset"]),
-            DATASETS.data_with(tx, facts.origin.dataset_digest),
             facts.origin.model_copy(update={"refreshed_from": facts.version}),
         )
     training = TrainingRequest.model_validate(request)

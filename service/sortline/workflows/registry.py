@@ -78,10 +78,7 @@ class Registry:
         self._others: _Cache[tuple[str, str | None], Serving] = _Cache(
             cache_bytes // 4, lambda serving: serving.loaded.size
         )
-        # Probabilities and sort orders are derived from the soft outputs, and kept with them.
-        self._rows: _Cache[str, TuningRows] = _Cache(
-            cache_bytes // 4, lambda rows: 6 * sum(soft.nbytes for soft in rows.soft)
-        )
+        self._rows: _Cache[str, TuningRows] = _Cache(cache_bytes // 4, TuningRows.weigh)
         self._syncing = threading.Lock()
         self._broken: dict[tuple[str, str], str] = {}
 
@@ -118,12 +115,18 @@ class Registry:
         with _loading():
             return Loaded.warm(key, unpack(data, Model), len(data))
 
-    def tuning_rows(self, tx: Transaction, key: str) -> TuningRows:
-        if (rows := self._rows.get(key)) is not None:
-            return rows
-        data = models.packed(tx, key, "packed_rows")
-        with _loading():
-            return self._rows.put(key, unpack(data, TuningRows))
+    @contextmanager
+    def tuning_rows(self, key: str) -> Iterator[TuningRows]:
+        """A version's rows. Work adds what it derives to them, so they are weighed afterwards."""
+        if (rows := self._rows.get(key)) is None:
+            with self._database.reading() as tx:
+                data = models.packed(tx, key, "packed_rows")
+            with _loading():
+                rows = self._rows.put(key, unpack(data, TuningRows))
+        try:
+            yield rows
+        finally:
+            self._rows.put(key, rows)
 
     def problem(self, name: str) -> str | None:
         """Why the model's active point cannot serve, if it cannot."""

@@ -8,10 +8,10 @@ from functools import partial
 
 import structlog
 
-from sortline.errors import SortlineError, TooLarge, Unavailable
+from sortline.errors import Died, SortlineError, TooLarge, Unavailable
 from sortline.store import jobs
 from sortline.store.database import Database, Record
-from sortline.workflows.child import Child, Died
+from sortline.workflows.child import Child
 from sortline.workflows.publishing import Outcome, publish, task_of
 from sortline.workflows.registry import Registry
 from sortline.workflows.tasks import NewVersion

@@ -71,12 +71,4 @@ class Serving:
             done += size
         if done < len(rows):
             routes.fail(rows[done:], index, len(self.tree.classes) + DEADLINE)
-        if len(slices) == 1:
-            return slices[0]
-        slices = slices or [visit(values, index, rows[:0], routes)]
-        return Visit(
-            index,
-            np.concatenate([each.rows for each in slices]),
-            np.concatenate([each.soft for each in slices]),
-            np.concatenate([each.probabilities for each in slices]),
-        )
+        return Visit.joined(slices or [visit(values, index, rows[:0], routes)])

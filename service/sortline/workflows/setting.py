@@ -3,11 +3,15 @@
 import msgspec
 
 from sortline.arrays import require
+from sortline.dataset import Dataset
 from sortline.routing.lanes import Lanes
 from sortline.routing.points import Point
+from sortline.routing.routes import Routes
 from sortline.routing.tree import Tree
 from sortline.tuning.goal import Names
 from sortline.tuning.objective import Objective
+from sortline.tuning.report import Report, report
+from sortline.tuning.rows import TuningRows
 from sortline.tuning.tune import Tuned
 
 
@@ -30,5 +34,7 @@ class Setting(msgspec.Struct, frozen=True, eq=False):
             require(all(lane in known for lane in of_classes), "known lanes")
             require(of_rejects == -1 or of_rejects in known, "a known lane for rejects")
 
-    def names(self, tree: Tree) -> Names:
-        return Names(tree.classes, self.lanes)
+    def judge(self, tree: Tree, rows: Dataset | TuningRows, routes: Routes) -> Report:
+        """What the routes of these rows come to under this point's costs, priors and lanes."""
+        names = Names(tree.classes, self.lanes)
+        return report(tree, self.objective, names, rows.labels, rows.mass, routes)

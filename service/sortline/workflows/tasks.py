@@ -6,13 +6,14 @@ from typing import Any
 
 from sortline.dataset import Dataset
 from sortline.packing import pack, unpack
+from sortline.progress import Progress
 from sortline.routing.model import Model
 from sortline.store.uploads import digest_of
 from sortline.training.comparison.spec import ComparisonSpec
+from sortline.tuning.first_point import VALIDATION_ERROR
 from sortline.tuning.request import TuningRequest
 from sortline.tuning.rows import TuningRows
 from sortline.tuning.tune import first
-from sortline.workflows.child import Progress
 from sortline.workflows.setting import Setting
 from sortline.workflows.views import PointFacts, TrainingRequest, VersionFacts, VersionOrigin
 
@@ -54,15 +55,13 @@ def refresh_version(
     request: TrainingRequest,
     model: bytes,
     dataset: bytes,
-    trained_on: bytes | None,
     origin: VersionOrigin,
     progress: Progress,
 ) -> NewVersion:
     from sortline.training.refresh import refresh
 
-    progress(0.1, "scoring the new rows")
-    seen = None if trained_on is None else unpack(trained_on, Dataset)
-    trained = refresh(unpack(model, Model), unpack(dataset, Dataset), trained_on=seen)
+    progress(0.1, "Scoring the new rows")
+    trained = refresh(unpack(model, Model), unpack(dataset, Dataset))
     return _with_first_point(trained.model, trained.rows, request, origin)
 
 
@@ -75,7 +74,7 @@ def compare_cascades(spec: ComparisonSpec, dataset: bytes, progress: Progress) -
 def _with_first_point(
     model: Model, rows: TuningRows, request: TrainingRequest, origin: VersionOrigin
 ) -> NewVersion:
-    error = request.cascade.validation_error if request.cascade else None
+    error = request.cascade.validation_error if request.cascade else VALIDATION_ERROR
     tuned = first(rows, validation_error=error, seed=request.seed)
     return NewVersion(
         VersionFacts.of(rows, request, origin),

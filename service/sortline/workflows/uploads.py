@@ -1,4 +1,4 @@
-"""Data sets and ONNX files: storing them, looking into them, deleting them."""
+"""The files that users send: reading and storing them, looking into them, deleting them."""
 
 from datetime import datetime
 
@@ -7,12 +7,13 @@ import numpy as np
 from sortline.dataset import Dataset
 from sortline.errors import Conflict, listing
 from sortline.packing import pack, unpack
-from sortline.schema import Answer
-from sortline.scoring.onnx import check_onnx
+from sortline.schema import Answer, RowCounts
+from sortline.scoring.onnx import Runner
 from sortline.store import jobs, models
 from sortline.store.database import Record, Transaction
 from sortline.store.uploads import DATASETS, ONNX_FILES, Uploads
-from sortline.tables.options import Bounds, ReadOptions
+from sortline.tables.costs import read_costs
+from sortline.tables.options import Bounds, FileOptions, ReadOptions
 from sortline.tables.read import read_dataset
 from sortline.training.checks import onnx_files
 from sortline.training.complexity import Complexity, complexity
@@ -31,7 +32,7 @@ class Upload(Answer):
 class DatasetInfo(Upload):
     rows: int
     features: list[str]
-    classes: dict[str, int]
+    classes: RowCounts
     """The number of rows of each class."""
     weighted: bool
     notes: list[str]
@@ -46,6 +47,11 @@ class DatasetSample(Answer):
     columns: list[str]
     rows: list[list[float]]
     labels: list[str]
+
+
+class CostSheet(Answer):
+    costs: dict[str, dict[str, float]]
+    """Ready to send as a tuning request's `costs`."""
 
 
 def fields(record: Record) -> dict[str, object]:
@@ -77,10 +83,15 @@ def store_dataset(tx: Transaction, name: str, dataset: Dataset, notes: list[str]
 
 def put_onnx_file(service: Service, name: str, data: bytes) -> tuple[OnnxFile, bool]:
     with service.heavy_work():
-        check_onnx(data)
+        Runner(data)
         with service.database.writing() as tx:
             created = ONNX_FILES.put(tx, name, data, {"bytes": len(data)})
             return OnnxFile.model_validate(fields(ONNX_FILES.get(tx, name))), created
+
+
+def read_cost_sheet(service: Service, data: bytes, options: FileOptions) -> CostSheet:
+    with service.heavy_work():
+        return CostSheet(costs=read_costs(data, options=options))
 
 
 def listed(service: Service, uploads: Uploads) -> list[dict[str, object]]:

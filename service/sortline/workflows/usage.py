@@ -7,9 +7,9 @@ from typing import Literal, Self
 from pydantic import AwareDatetime
 
 from sortline.routing.routes import reduction_percent
-from sortline.schema import Answer, Request
+from sortline.schema import Answer, Request, RowCounts
 from sortline.store import models, usage
-from sortline.tuning.report import NodeUse
+from sortline.tuning.report import NodeUse, NodeUses
 from sortline.workflows.meter import Counts, named
 from sortline.workflows.service import Service
 from sortline.workflows.views import Name
@@ -26,16 +26,16 @@ class UsageQuery(Request):
     """The length of a period, in UTC."""
 
 
-class Totals(Answer):
+class UsageTotals(Answer):
     requests: int
     rows: int
-    decisions: dict[str, int]
-    rejects: dict[str, int]
+    decisions: RowCounts
+    rejects: RowCounts
     """`null` decisions, by reason."""
     tvf: int
     baseline_tvf: int
     reduction_percent: float
-    nodes: dict[str, NodeUse]
+    nodes: NodeUses
 
     @classmethod
     def of(cls, counts: Counts, **more: object) -> Self:
@@ -57,14 +57,14 @@ class Totals(Answer):
         )
 
 
-class Period(Totals):
+class UsagePeriod(UsageTotals):
     start: datetime
     operating_point: str
 
 
 class Usage(Answer):
-    total: Totals
-    periods: list[Period]
+    total: UsageTotals
+    periods: list[UsagePeriod]
     """One entry for each period and operating point, the earliest first."""
 
 
@@ -78,9 +78,9 @@ def read(service: Service, name: str, query: UsageQuery) -> Usage:
     for hour in hours:
         periods[_start(hour["hour"], query.period), hour["operating_point"]].update(hour["counts"])
     return Usage(
-        total=Totals.of(sum(periods.values(), Counter())),
+        total=UsageTotals.of(sum(periods.values(), Counter())),
         periods=[
-            Period.of(counts, start=start, operating_point=point)
+            UsagePeriod.of(counts, start=start, operating_point=point)
             for (start, point), counts in periods.items()
         ],
     )

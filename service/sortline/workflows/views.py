@@ -8,13 +8,14 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import StringConstraints
+from typing_extensions import TypeAliasType
 
 from sortline.routing.per_node import PerNodePoint
 from sortline.routing.tree import Role, Tree
-from sortline.schema import Answer
+from sortline.schema import Answer, RowCounts
 from sortline.store.database import Record
 from sortline.training.spec import ModelSpec
-from sortline.tuning.request import TuningRequest
+from sortline.tuning.request import TuningFields, TuningRequest
 from sortline.tuning.rows import Provenance, TuningRows
 from sortline.tuning.tune import Summary, Tuned
 
@@ -34,20 +35,20 @@ class TrainingRequest(ModelSpec):
         return {self.dataset, self.tuning_dataset or self.dataset}
 
 
-class BranchView(Answer):
+class BranchInfo(Answer):
     name: str
     is_node: bool
     """Whether `name` is a node; otherwise it is a class."""
 
 
-class NodeView(Answer):
+class NodeInfo(Answer):
     name: str
     role: Role
     type: str
     parameters: dict[str, int | float | str]
     """What the node was fitted with, whether given or chosen from the data."""
     features: list[str]
-    branches: list[BranchView]
+    branches: list[BranchInfo]
     """A detector's are `otherwise` and then `accept`."""
     fallback: str | None
     """The node that takes the rows that this one is unsure of."""
@@ -66,10 +67,10 @@ class VersionFacts(Answer):
     features: list[str]
     """The columns that the model uses, in the order in which a row gives them."""
     classes: list[str]
-    nodes: list[NodeView]
+    nodes: list[NodeInfo]
     """The root first, and every parent before its children."""
     baseline_tvf: int
-    tuning_rows: dict[str, int]
+    tuning_rows: RowCounts
     """The number of tuning rows of each class."""
     provenance: Provenance
     """Whether the fitted nodes saw the tuning rows. With `reused`, nothing can be certified."""
@@ -84,7 +85,7 @@ class VersionFacts(Answer):
         return cls(
             features=list(tree.features),
             classes=list(tree.classes),
-            nodes=[_node_view(tree, index) for index in range(len(tree.nodes))],
+            nodes=[_node_info(tree, index) for index in range(len(tree.nodes))],
             baseline_tvf=tree.baseline_tvf,
             tuning_rows=dict(zip(tree.classes, counts, strict=True)),
             provenance=rows.provenance,
@@ -93,18 +94,15 @@ class VersionFacts(Answer):
         )
 
 
-def _node_view(tree: Tree, index: int) -> NodeView:
+def _node_info(tree: Tree, index: int) -> NodeInfo:
     node = tree.nodes[index]
-    return NodeView(
+    return NodeInfo(
         name=node.name,
         role=node.role,
         type=node.type,
         parameters=node.parameters,
         features=[tree.features[at] for at in node.features],
-        branches=[
-            BranchView(name=tree.nodes[~to].name if to < 0 else tree.classes[to], is_node=to < 0)
-            for to in node.branches
-        ],
+        branches=[BranchInfo(name=tree.name_of(to), is_node=to < 0) for to in node.branches],
         fallback=None if node.fallback is None else tree.nodes[node.fallback].name,
         tvf=node.tvf,
     )
@@ -125,7 +123,7 @@ class Version(VersionFacts):
         return cls.model_validate(record["info"] | own | {"created_at": record["created_at"]})
 
 
-class Rule(Answer):
+class NodeRule(Answer):
     """One node's decision parameters. A score that equals a threshold passes it."""
 
     threshold: float | None
@@ -135,6 +133,9 @@ class Rule(Answer):
     gate: float | None
     """With two branches, rows from here up to `threshold` are unsure. With more, rows whose
     calibrated probability is below it."""
+
+
+NodeRules = TypeAliasType("NodeRules", dict[str, NodeRule])
 
 
 class Prices(Answer):
@@ -148,10 +149,10 @@ class Prices(Answer):
 
 
 class PointFacts(Summary):
-    request: dict[str, Any]
+    request: TuningFields
     """The fields that it was tuned with, those from `based_on` included."""
     prices: Prices
-    rules: dict[str, Rule] | None
+    rules: NodeRules | None
     """Each node's rule; `null` for routing by expected cost."""
 
     @classmethod
@@ -170,9 +171,9 @@ class PointFacts(Summary):
         )
 
 
-def _rules(tree: Tree, point: PerNodePoint) -> dict[str, Rule]:
+def _rules(tree: Tree, point: PerNodePoint) -> NodeRules:
     return {
-        node.name: Rule(
+        node.name: NodeRule(
             threshold=rule.threshold if node.two_way else None,
             log_weights=list(rule.log_weights) or None,
             gate=rule.gate,

@@ -17,11 +17,10 @@ from sortline.api.routes.common import (
     new_router,
 )
 from sortline.store.uploads import DATASETS, ONNX_FILES
-from sortline.tables.costs import read_costs
 from sortline.tables.options import FileOptions, ReadOptions
 from sortline.training.complexity import Complexity
 from sortline.workflows import uploads
-from sortline.workflows.uploads import DatasetInfo, DatasetSample, OnnxFile
+from sortline.workflows.uploads import CostSheet, DatasetInfo, DatasetSample, OnnxFile
 from sortline.workflows.views import TrainingRequest
 
 router = new_router("/v1", "files")
@@ -31,11 +30,6 @@ _SAME_AGAIN = "The same content was already stored under this name."
 
 class SampleQuery(schema.Request):
     limit: Annotated[int, Field(ge=1, le=2000)] = 200
-
-
-class CostSheet(schema.Answer):
-    costs: dict[str, dict[str, float]]
-    """Ready to send as a tuning request's `costs`."""
 
 
 @router.put(
@@ -137,5 +131,4 @@ def read_cost_sheet(
     service: Running, query: Annotated[FileOptions, Query()], data: Content
 ) -> CostSheet:
     """Read a cost matrix from a file. Nothing is stored."""
-    with service.heavy_work():
-        return CostSheet(costs=read_costs(data, options=query))
+    return uploads.read_cost_sheet(service, data, query)

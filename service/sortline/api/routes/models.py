@@ -19,9 +19,9 @@ from sortline.api.routes.common import (
     in_path,
     new_router,
 )
-from sortline.workflows import analysis, archive, models, usage
-from sortline.workflows.analysis import NodeRoc, RocQuery
+from sortline.workflows import archive, models, rocs, usage
 from sortline.workflows.models import ModelInfo
+from sortline.workflows.rocs import NodeRoc, RocQuery
 from sortline.workflows.usage import Usage, UsageQuery
 from sortline.workflows.views import Version
 
@@ -73,7 +73,7 @@ def get_roc(
     query: Annotated[RocQuery, Query()],
 ) -> NodeRoc:
     """A node's ROC on the tuning rows."""
-    return analysis.node_roc(service, name, version, node, query)
+    return rocs.node_roc(service, name, version, node, query)
 
 
 @router.get("/{name}/usage")

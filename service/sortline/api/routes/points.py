@@ -18,19 +18,17 @@ from sortline.api.routes.common import (
 )
 from sortline.tuning.feed_mix import FeedMix
 from sortline.tuning.report import Report
-from sortline.workflows import activation, analysis, points
+from sortline.workflows import activation, evaluations, points, previews
 from sortline.workflows.activation import Activation, ActivationRequest
-from sortline.workflows.analysis import (
+from sortline.workflows.evaluations import (
     EvaluationRequest,
-    FeedMixRequest,
     PointComparison,
     PointComparisonRequest,
-    PointPreview,
-    PreviewRequest,
-    TradeOff,
-    TradeOffRequest,
 )
-from sortline.workflows.points import PointRequest, VersionNumber
+from sortline.workflows.feed_mix import FeedMixRequest, feed_mix
+from sortline.workflows.points import PointRequest
+from sortline.workflows.posing import VersionNumber
+from sortline.workflows.previews import PointPreview, PreviewRequest, TradeOff, TradeOffRequest
 from sortline.workflows.views import OperatingPoint
 
 router = new_router("/v1/models/{name}", "operating points")
@@ -103,7 +101,7 @@ def preview_operating_point(
     request: Annotated[PreviewRequest, example(costs=_COSTS, rows=[[100, 55]])],
 ) -> PointPreview:
     """Tune without storing, and see the result beside the active point."""
-    return analysis.preview(service, name, request)
+    return previews.preview(service, name, request)
 
 
 @router.post("/curves", responses=COMPUTES)
@@ -113,7 +111,7 @@ def trace_curve(
     request: Annotated[TradeOffRequest, example(kind="purity_yield", of="apple")],
 ) -> TradeOff:
     """A trade-off curve. Each of its points comes with the request that makes it."""
-    return analysis.trade_off(service, name, request)
+    return previews.trade_off(service, name, request)
 
 
 @router.post("/evaluations", responses=COMPUTES)
@@ -123,7 +121,7 @@ def evaluate_point(
     request: Annotated[EvaluationRequest, example(dataset="fruit")],
 ) -> Report:
     """Run a data set through a point, exactly as it would be served."""
-    return analysis.evaluate(service, name, request)
+    return evaluations.evaluate(service, name, request)
 
 
 @router.post("/comparisons", responses=COMPUTES)
@@ -133,7 +131,7 @@ def compare_points(
     request: Annotated[PointComparisonRequest, example(operating_point="active", dataset="fruit")],
 ) -> PointComparison:
     """Two points on the same rows, under the first one's costs."""
-    return analysis.compare(service, name, request)
+    return evaluations.compare(service, name, request)
 
 
 @router.post("/feed-mix", responses=COMPUTES)
@@ -146,4 +144,4 @@ def estimate_feed_mix(
     ],
 ) -> FeedMix:
     """The feed's class mix from a line's decision counts, ready to use as `priors`."""
-    return analysis.feed_mix(service, name, request)
+    return feed_mix(service, name, request)

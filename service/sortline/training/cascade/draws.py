@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator
 from math import comb
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sortline.arrays import Floats, Ints
+from sortline.arrays import Floats, Ints, Mask
 from sortline.scoring.single import FittedScorer
 
 DRAWN_SHARE = 0.66
@@ -24,7 +23,7 @@ def draw(labels: Ints, weights: Floats, rng: np.random.Generator) -> Ints:
 
 def boosted(
     fit: Callable[[Floats], FittedScorer],
-    mistakes: Callable[[FittedScorer], NDArray[np.bool_]],
+    mistakes: Callable[[FittedScorer], Mask],
     start: Floats,
 ) -> Iterator[FittedScorer]:
     """Members without end, by AdaBoost.M1 with resampling from the weights `start`.

@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sortline.arrays import Floats, Ints
+from sortline.arrays import Floats, Ints, Mask
 from sortline.folds import hold_out, thin
 from sortline.routing.tree import Node
 from sortline.scoring.pools.members import Separate
@@ -42,19 +41,21 @@ class PoolRecipe:
     values: Floats
     examples: Examples
     seed: int
-    hard: NDArray[np.bool_] | None = None
+    hard: Mask | None = None
 
     @classmethod
-    def of(cls, step: SecondStep, plan: Plan, columns: Ints, *, seed: int) -> "PoolRecipe":
+    def of(
+        cls, step: SecondStep, plan: Plan, columns: Ints, *, seed: int, hard: Mask | None = None
+    ) -> "PoolRecipe":
         rows = plan.training
         values = rows.values.take(columns, axis=1)
         examples = Examples.scaled_for(
             step.classifier, values, rows.labels, len(rows.classes), plan.groups
         )
         chosen = choose_parameters(step.classifier, examples, seed=seed)
-        return cls(step, chosen, values, examples, seed)
+        return cls(step, chosen, values, examples, seed, hard)
 
-    def varied(self, step: SecondStep, hard: NDArray[np.bool_] | None) -> "PoolRecipe":
+    def varied(self, step: SecondStep, hard: Mask | None) -> "PoolRecipe":
         """Another pool of the same classifier, with no second search for its parameters."""
         return replace(self, step=step, hard=hard)
 
@@ -124,7 +125,7 @@ class PoolRecipe:
         def fit_draw(weights: Floats) -> FittedScorer:
             return fit(examples.take(draw(examples.labels, weights, rng)))
 
-        def mistakes(scorer: FittedScorer) -> NDArray[np.bool_]:
+        def mistakes(scorer: FittedScorer) -> Mask:
             votes = votes_of(scorer.score(self.values[rows]).reshape(len(rows), 1, -1))
             return np.not_equal(votes[:, 0], examples.labels)
 

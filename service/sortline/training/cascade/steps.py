@@ -4,17 +4,16 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sortline.arrays import Floats, Ints
+from sortline.arrays import Floats, Ints, Mask
 from sortline.dataset import Dataset
-from sortline.errors import InvalidInput
-from sortline.folds import deal
+from sortline.errors import concerning
+from sortline.folds import FOLDS, deal
 from sortline.routing.calibration import Calibration
 from sortline.routing.per_node import PerNodePoint
 from sortline.routing.tree import Node, Tree
 from sortline.training.nodes import TrainedNode, train_node
-from sortline.training.plan import FOLDS, Plan
+from sortline.training.plan import Plan
 from sortline.training.spec import FirstStep
 from sortline.tuning.calibrate import calibrated
 from sortline.tuning.first_point import step_rule
@@ -54,20 +53,16 @@ class FirstFit(NamedTuple):
 
     def on(self, plan: Plan) -> TrainedNode:
         classifier, classes = self.step.classifier, plan.training.classes
-        try:
+        with concerning("Node 'first'"):
             return train_node(
                 classifier, plan, self.columns, classes, seed=self.seed, onnx=self.onnx
             )
-        except InvalidInput as error:
-            raise InvalidInput(f"Node 'first': {error}") from error
 
     def node(self, plan: Plan, trained: TrainedNode) -> Node:
         kind, tvf = self.step.classifier.type, trained.scorer.tvf
         return step_node("first", kind, trained.parameters, self.columns, tvf, plan)
 
-    def hard_rows(
-        self, plan: Plan, trained: TrainedNode, validation_error: float
-    ) -> NDArray[np.bool_]:
+    def hard_rows(self, plan: Plan, trained: TrainedNode, validation_error: float) -> Mask:
         """The training rows that the step rejects or gets wrong, when it has not seen them.
 
         On rows that it has seen, a classifier such as 1-NN is never wrong or unsure.

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from sortline.dataset import Dataset
+from sortline.progress import Progress
 from sortline.training.cascade.pool import PoolRecipe
 from sortline.training.cascade.steps import FirstFit
 from sortline.training.checks import node_features
 from sortline.training.nodes import cross_fit
-from sortline.training.plan import Plan, Progress, Trained, assemble
+from sortline.training.plan import Plan, Trained, assemble
 from sortline.training.spec import ModelSpec
 
 
@@ -29,7 +30,7 @@ def train_cascade(
         hard = single.hard_rows(plan, trained, spec.cascade.validation_error)
 
     progress(0.2, "Training the pool")
-    recipe = PoolRecipe.of(second, plan, columns, seed=spec.seed).varied(second, hard)
+    recipe = PoolRecipe.of(second, plan, columns, seed=spec.seed, hard=hard)
     pool, soft = cross_fit(plan, columns, recipe.fit)
 
     progress(0.95, "Calibrating")

@@ -7,12 +7,13 @@ import numpy as np
 
 from sortline.dataset import Dataset
 from sortline.errors import InvalidInput
-from sortline.folds import deal, hold_out, row_groups
+from sortline.folds import FOLDS, deal, hold_out, row_groups
+from sortline.progress import Progress, unheard
 from sortline.training.comparison.spec import CascadeComparison, ComparisonSpec, Performance, SetUp
 from sortline.training.comparison.steps import Candidate, Step, candidates, checked_rows
 from sortline.training.comparison.trials import Trial, Trials
 from sortline.training.fitting import steady_fits
-from sortline.training.plan import FOLDS, Plan, Progress
+from sortline.training.plan import Plan
 
 _FEWEST_ROWS = 20
 _ONE_FIT_ROWS = 4000
@@ -32,7 +33,7 @@ class _Result(NamedTuple):
 
 
 def compare(
-    spec: ComparisonSpec, dataset: Dataset, *, progress: Progress = lambda _done, _doing: None
+    spec: ComparisonSpec, dataset: Dataset, *, progress: Progress = unheard
 ) -> CascadeComparison:
     """Set-ups are ranked by recognition, as in the paper, and then by TVF.
 

@@ -6,17 +6,21 @@ from pydantic import Discriminator, Field
 
 from sortline.schema import Answer, Request
 from sortline.training.spec import (
-    MOST_NAMES,
     CascadeSpec,
+    Few,
     FirstStep,
     FittedClassifier,
     Knn,
     Names,
     PoolKind,
+    Seed,
     Selection,
     Share,
+    Subspace,
     Svm,
 )
+from sortline.tuning.first_point import VALIDATION_ERROR
+from sortline.tuning.report import Rates
 
 _SOME = Field(min_length=1, max_length=8)
 
@@ -31,29 +35,24 @@ class ComparisonSpec(Request):
         [Svm(type="svm"), Knn(type="knn")]
     )
     """The classifiers to build pools of."""
-    pools: Annotated[list[PoolKind], _SOME] = Field(list(get_args(PoolKind)))
-    selections: Annotated[list[Selection], _SOME] = Field(list(get_args(Selection)))
+    pools: Annotated[list[PoolKind], _SOME] = Field(list(get_args(PoolKind.__value__)))
+    selections: Annotated[list[Selection], _SOME] = Field(list(get_args(Selection.__value__)))
     features: Names | None = None
     """The columns that the pools read; all of them by default."""
-    size: Annotated[int, Field(strict=True, ge=1, le=100)] = 10
+    size: Few = 10
     """The number of members in a pool."""
-    subspace: Annotated[int, Field(strict=True, ge=1, le=MOST_NAMES)] | None = None
+    subspace: Subspace | None = None
     """The number of features that a member of a `random_subspace` pool reads."""
-    neighbours: Annotated[int, Field(strict=True, ge=1, le=100)] = 7
+    neighbours: Few = 7
     """The number of validation rows over which dynamic selection judges the members."""
-    validation_error: Share = 0.01
+    validation_error: Share = VALIDATION_ERROR
     """The share of tuning rows that each step may get wrong."""
-    seed: Annotated[int, Field(strict=True, ge=0, lt=2**32)] = 0
+    seed: Seed = 0
 
 
-class Performance(Answer):
+class Performance(Rates):
     """Measured on the held-out rows. Rates are fractions of all of them."""
 
-    recognition: float
-    error: float
-    reject: float
-    reliability: float | None
-    """Right ÷ not rejected; `null` when every row is rejected."""
     mean_tvf: float
     reduction_percent: float
     """TVF saved against the set-up's pool on every row: the cascade paper's Eq. 8."""

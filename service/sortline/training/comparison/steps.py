@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from sortline.arrays import Floats, Ints
 from sortline.dataset import Dataset
 from sortline.errors import InvalidInput
+from sortline.progress import Progress
 from sortline.routing.tree import Node
 from sortline.scoring.pools.pool import Pool
 from sortline.training.cascade.pool import PoolRecipe
@@ -17,7 +18,7 @@ from sortline.training.cascade.steps import FirstFit
 from sortline.training.checks import check, model_classes, model_features, node_features
 from sortline.training.comparison.spec import ComparisonSpec
 from sortline.training.fitting import in_parallel
-from sortline.training.plan import Plan, Progress, prepared
+from sortline.training.plan import Plan, prepared
 from sortline.training.spec import (
     CascadeSpec,
     FirstStep,

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
-from sortline.arrays import Floats, Ints
+from sortline.arrays import Floats, Ints, Mask
 from sortline.dataset import Dataset
 from sortline.routing.per_node import NodePoint, PerNodePoint
 from sortline.routing.routes import Routes, reduction_percent
@@ -17,7 +16,8 @@ from sortline.training.comparison.spec import Performance
 from sortline.training.comparison.steps import Step
 from sortline.tuning.first_point import step_rule
 from sortline.tuning.goal import Names
-from sortline.tuning.measures import rate, tabulate
+from sortline.tuning.measures import tabulate
+from sortline.tuning.report import rates
 from sortline.tuning.rows import TuningRows
 
 
@@ -32,7 +32,7 @@ class Trial:
     tvf: Ints
 
     @property
-    def right(self) -> NDArray[np.bool_]:
+    def right(self) -> Mask:
         return np.equal(self.outcomes, self.labels)
 
     @property
@@ -42,13 +42,9 @@ class Trial:
 
     def performance(self, baseline_tvf: int) -> Performance:
         table = tabulate(self.labels, self.outcomes, None, len(self.classes))
-        names = Names(self.classes, None)
         mean_tvf = float(self.tvf.mean())
         return Performance(
-            recognition=self.right.mean(),
-            error=rate("error", names).of(table),
-            reject=rate("reject", names).of(table),
-            reliability=rate("reliability", names).of(table),
+            **dict(rates(table, Names(self.classes, None))),
             mean_tvf=mean_tvf,
             reduction_percent=reduction_percent(mean_tvf, baseline_tvf),
         )

@@ -3,19 +3,18 @@
 It does not depend on costs or priors, so it is fitted once and stays with the rows.
 """
 
-from typing import Any, cast
-
 import numpy as np
 
 from sortline.arrays import Floats, Ints
 from sortline.routing.beliefs import Plan, Walk
+from sortline.routing.calibration import LARGEST_MARGIN
 from sortline.routing.per_node import ALL
 from sortline.routing.routes import Visit
 from sortline.routing.stack import LEAST_BELIEF, TAILS, Stack, describe, places
 from sortline.routing.tree import Tree
-from sortline.tuning.calibrate import calibration_mix, class_mix
+from sortline.tuning.calibrate import calibration_mix
 from sortline.tuning.expected_cost.multinomial import Multinomial
-from sortline.tuning.rows import TuningRows
+from sortline.tuning.rows import TuningRows, derived
 from sortline.tuning.subsets import sample
 
 _LANDMARKS = 64
@@ -24,25 +23,20 @@ _MOST_FITTED = 3_000
 _MOST_PRODUCTS = 100_000
 """Multiplications a row, beyond which a review would cost more than most trees."""
 _ROWS_AN_OUTPUT = 20
-_LARGEST = 1e150
 _SPREADS = (3.0, 0.45, 1.25)
 """The prior standard deviation of a weight on the constant, a coordinate and a landmark."""
 
 
-def stack_for(rows: TuningRows, kept: dict[str, Any] | None = None) -> Stack | None:
-    """`kept` is where the result stays, if that is not with the rows themselves."""
-    kept = vars(rows) if kept is None else kept
-    if "stack" not in kept:
-        fitted = _fit(sample(rows, _MOST_ROWS), calibration_mix(rows)) if may_stack(rows) else None
-        kept.setdefault("stack", fitted)
-    return cast(Stack | None, kept["stack"])
+@derived
+def stack_for(rows: TuningRows) -> Stack | None:
+    return _fit(sample(rows, _MOST_ROWS), calibration_mix(rows)) if may_stack(rows) else None
 
 
 def stack_seconds(rows: TuningRows) -> tuple[float, float]:
     """Roughly what it takes to fit a stack, and what it adds to routing the rows."""
     if not may_stack(rows):
         return 0.0, 0.0
-    outputs, classes = _outputs(rows.tree), len(rows.tree.classes)
+    outputs, classes = rows.tree.outputs, len(rows.tree.classes)
     a_row = 2e-7 + 1e-7 * outputs + 2e-10 * _products(rows.tree)
     fitted = min(len(rows), _MOST_FITTED) * (classes + 4) * 5e-7
     return 0.008 + fitted + 1.5 * min(len(rows), _MOST_ROWS) * a_row, len(rows) * a_row
@@ -50,18 +44,14 @@ def stack_seconds(rows: TuningRows) -> tuple[float, float]:
 
 def may_stack(rows: TuningRows) -> bool:
     """Rows that a node has seen would teach the stack a confidence that new rows don't bear out."""
-    outputs = _outputs(rows.tree)
+    outputs = rows.tree.outputs
     enough = outputs > 1 and len(rows) >= _ROWS_AN_OUTPUT * outputs + _LANDMARKS
     return enough and _products(rows.tree) <= _MOST_PRODUCTS and rows.provenance != "reused"
 
 
-def _outputs(tree: Tree) -> int:
-    return sum(node.outputs for node in tree.nodes)
-
-
 def _products(tree: Tree) -> int:
     """The multiplications that one review takes."""
-    outputs = _outputs(tree)
+    outputs = tree.outputs
     each_class = (outputs + 1) * (outputs + 2) // 2 + 2 * outputs + _LANDMARKS
     return len(tree.classes) * each_class + outputs * _LANDMARKS
 
@@ -89,7 +79,7 @@ def _fit(rows: TuningRows, mix: Floats) -> Stack | None:
     weights = np.zeros((len(mix), len(spreads)))
     weights[seen] = own * spreads
     # A sample that favours rare classes has taught the weights its own mix.
-    weights[seen, 0] += (1 - trust[0]) * np.log(mix[seen] / class_mix(rows)[seen])
+    weights[seen, 0] += (1 - trust[0]) * np.log(mix[seen] / rows.class_mix()[seen])
     return Stack(scaling, forms, landmarks, trust, weights)
 
 
@@ -97,8 +87,8 @@ def _score_everything(rows: TuningRows, mix: Floats) -> Walk:
     """Review every row, under these rows' own mix. `mix` is that of the tree's calibration."""
     tree, every = rows.tree, np.arange(len(rows))
     floors, costs = np.full(len(tree.nodes), ALL), np.zeros((len(mix), len(mix)))
-    plan = Plan.of(tree, class_mix(rows), mix, floors, costs, np.zeros(3))
-    walk = Walk(len(rows), plan, _outputs(tree))
+    plan = Plan.of(tree, rows.class_mix(), mix, floors, costs, np.zeros(3))
+    walk = Walk(len(rows), plan, tree.outputs)
     for node, scored in enumerate(zip(rows.soft, rows.probabilities, strict=True)):
         walk.advance(len(tree.nodes) + node, Visit(node, every, *scored))
     return walk
@@ -110,10 +100,10 @@ def _draw(chances: Floats, count: int, rng: np.random.Generator) -> Ints:
 
 
 def _scaling(outputs: Floats) -> Floats:
-    columns = np.clip(outputs.T, -_LARGEST, _LARGEST, order="C")
+    columns = np.clip(outputs.T, -LARGEST_MARGIN, LARGEST_MARGIN, order="C")
     centres = np.median(columns, axis=1)
     offsets = columns - centres[:, None]
-    sizes = [size[size > 1 / _LARGEST] for size in np.abs(offsets)]
+    sizes = [size[size > 1 / LARGEST_MARGIN] for size in np.abs(offsets)]
     knees = np.array([2 * np.median(size) if len(size) else 1.0 for size in sizes])
     bent = np.arcsinh(offsets / knees[:, None])
     spreads = np.maximum(bent.std(axis=1), 1e-6)

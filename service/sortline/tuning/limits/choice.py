@@ -1,62 +1,74 @@
 """Which kind of point `auto` takes under limits."""
 
-from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
-from sortline.routing.stack import Stack
-from sortline.routing.tree import Tree
-from sortline.tuning.limits.constraints import Constraint
 from sortline.tuning.limits.evidence import Evidence
 from sortline.tuning.limits.frontier import Frontier
+from sortline.tuning.limits.stand_ins import stand_ins
+from sortline.tuning.limits.task import Task
 from sortline.tuning.limits.unseen import Routed, route_unseen
-from sortline.tuning.methods import Search
+from sortline.tuning.methods import KINDS, SearchMethod
 from sortline.tuning.objective import Objective
-from sortline.tuning.request import Method
 
+SEARCH_TIME = 0.5
+"""The share of a budget that goes to laying a frontier. The rest is for checking its points."""
 _CLEARLY = 1.0
 """In standard errors. A choice that chased smaller gains would favour lucky rows."""
+_HINTS = {
+    "search": "The time_limit cut the search short. A longer one may lose less within the limits.",
+    "stack": "A longer time_limit would leave room for a stack, which can lower the loss.",
+}
 
 
 class Choice(NamedTuple):
-    method: Search
+    method: SearchMethod
     reason: str
 
+    def explained(self, task: Task) -> "Choice":
+        """With a word on whatever there was no time for."""
+        hints = [_HINTS[each] for each in sorted(task.budget.skimped)]
+        return Choice(self.method, " ".join([self.reason, *hints]))
 
-def evident(
-    method: Method, tree: Tree, limits: Sequence[Constraint], stack: Callable[[], Stack | None]
-) -> Choice | None:
+
+def evident(task: Task) -> Choice | None:
     """The choice, where it takes no trial of the two kinds."""
-    if method != "auto":
-        return Choice(method, "The request asks for it.")
+    tree = task.rows.tree
+    if task.method != "auto":
+        return Choice(task.method, "The request names this method.")
     if len(tree.nodes) == 1 and tree.nodes[0].two_way:
         reason = "With one two-way node, every expected-cost rule is a pair of thresholds too."
         return Choice("thresholds", reason)
-    if tree.is_cascade and any(each.rate is None for each in limits):
+    if tree.is_cascade and any(each.rate is None for each in task.limits):
         return Choice("thresholds", "A threshold on the first step sets a cascade's TVF directly.")
-    if stack() is not None:
+    if task.stack is not None:
         reason = "The nodes' outputs say more together than apart, which only this kind can use."
         return Choice("expected_cost", reason)
     return None
 
 
-def by_prices(thresholds: Frontier, expected: Frontier, margin: float) -> Choice:
-    """Compare what each frontier, laid on stand-ins, gives on the real rows at this margin."""
-    evidence = expected.evidence
-    routed = [route_unseen(evidence.rows, each.at(margin)) for each in (thresholds, expected)]
-    return by_routes(evidence, expected.priced_at(margin), *routed)
+def on_stand_ins(task: Task, choice: Choice | None) -> tuple[Choice, Frontier]:
+    """The chosen kind's frontier, laid on stand-ins. Without a choice, both kinds' are laid, and
+    compared by what they give on the real rows."""
+    budget, evidence = task.budget.share(SEARCH_TIME), task.evidence
+    frontiers = {
+        kind: task.frontier(kind, stand_ins(task.rows, task.stack_for(kind)), evidence, budget)
+        for kind in ([choice.method] if choice else KINDS)
+    }
+    if choice is None:
+        margin = float(ndtri(task.confidence))
+        routed = [route_unseen(task.rows, each.at(margin)) for each in frontiers.values()]
+        choice = by_routes(evidence, frontiers["expected_cost"].priced_at(margin), *routed)
+    return choice, frontiers[choice.method]
 
 
 def by_routes(
     evidence: Evidence, objective: Objective, thresholds: Routed, expected: Routed
 ) -> Choice:
     """Thresholds only if they clearly lose less, by routes that the labels did not shape."""
-    labels = evidence.rows.labels
-    costs = [
-        objective.costs[labels, each.outcomes] + objective.tvf_price * each.tvf
-        for each in (thresholds, expected)
-    ]
+    costs = [objective.row_costs(evidence.rows.labels, each) for each in (thresholds, expected)]
     savings = costs[1] - costs[0]
     saving = evidence.weights @ savings
     if saving > _CLEARLY * np.linalg.norm(evidence.weights * (savings - saving)):

@@ -9,18 +9,13 @@ from functools import cached_property
 
 import numpy as np
 
-from sortline.arrays import Floats
+from sortline.arrays import Floats, Mask
 from sortline.routing.points import Point
-from sortline.tuning.goal import Goal, Mask
+from sortline.tuning.goal import Goal
 from sortline.tuning.measures import Rate, mean_tvf, rate, tabulate
 from sortline.tuning.objective import Objective
 from sortline.tuning.request import Limit
 from sortline.tuning.rows import TuningRows
-
-
-class Tentative(Limit):
-    """A limit that is only being tried. Its refusal spends no time on a bound that is granted:
-    `best_reachable` is just the best value that the search met on the tuning rows, if any."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,13 +121,11 @@ class Constraint:
 def constraints(goal: Goal, rows: TuningRows) -> tuple[Constraint, ...]:
     possible = np.ones(goal.objective.costs.shape, dtype=bool)
     possible[:, -1] = goal.objective.may_reject
-    charges = [node.tvf for node in rows.tree.nodes]
+    least, most = rows.tree.tvf_range
     resolved = []
     for at, limit in enumerate(goal.limits):
         if limit.measure == "tvf":
-            resolved.append(
-                Constraint(limit, at, None, possible, charges[0], sum(charges[1:]) or 1)
-            )
+            resolved.append(Constraint(limit, at, None, possible, least, most - least or 1))
         else:
             share = rate(limit.measure, goal.names, limit.of, limit.as_)
             resolved.append(Constraint(limit, at, share, share.among & possible))

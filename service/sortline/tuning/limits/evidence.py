@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from sortline.arrays import Floats, Ints
+from sortline.folds import MOST_COPIES
 from sortline.tuning.limits.bounds import Sample
 from sortline.tuning.limits.constraints import Constraint, Trial
-from sortline.tuning.limits.unseen import Routed, originals
+from sortline.tuning.limits.unseen import Routed
 from sortline.tuning.objective import Objective
 from sortline.tuning.rows import TuningRows
 
@@ -17,6 +18,14 @@ def keeps_mix(rows: TuningRows, objective: Objective) -> bool:
     """Whether the priors are the rows' own mix, so that the rows are a plain sample of the feed."""
     mix = np.bincount(rows.labels, rows.mass, len(objective.priors))
     return bool(np.allclose(mix / mix.sum(), objective.priors, rtol=1e-9, atol=0))
+
+
+def _originals(groups: Ints) -> Ints:
+    """For each row, the first row that it may be a copy of, which is itself if there is none."""
+    _, first, group, sizes = np.unique(
+        groups, return_index=True, return_inverse=True, return_counts=True
+    )
+    return np.where(sizes[group] <= MOST_COPIES, first[group], np.arange(len(groups)))
 
 
 @dataclass(frozen=True)
@@ -43,7 +52,9 @@ class Evidence:
         classes = len(objective.priors)
         self._squares, self.copies = self.weights**2, 1.0
         if rows.groups is not None:
-            _, unit = np.unique(originals(rows) * classes + rows.labels, return_inverse=True)
+            _, unit = np.unique(
+                _originals(rows.groups) * classes + rows.labels, return_inverse=True
+            )
             self._squares = self.weights * np.bincount(unit, self.weights)[unit]
             self.copies = float(np.bincount(unit)[unit].mean())
         self._by_class = np.array(

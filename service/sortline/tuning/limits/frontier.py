@@ -7,6 +7,7 @@ programme mixes the points found so far, and its multipliers are the prices of t
 
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
 
 import msgspec
 import numpy as np
@@ -14,13 +15,12 @@ import numpy as np
 from sortline.arrays import Floats
 from sortline.routing.points import Point
 from sortline.routing.stack import Stack
-from sortline.tuning.clock import Clock
-from sortline.tuning.expected_cost.point import expected_cost
+from sortline.tuning.budget import Budget
 from sortline.tuning.limits.blend import blend
 from sortline.tuning.limits.constraints import Constraint, Trial
 from sortline.tuning.limits.evidence import Evidence
 from sortline.tuning.limits.simplex import Mixture, cheapest_mixture
-from sortline.tuning.methods import Search, fit
+from sortline.tuning.methods import SearchMethod, quick_point
 from sortline.tuning.objective import Objective
 from sortline.tuning.rows import TuningRows
 
@@ -46,11 +46,11 @@ class Frontier:
 
     def __init__(
         self,
-        method: Search,
+        method: SearchMethod,
         rows: TuningRows,
         evidence: Evidence,
         constraints: Sequence[Constraint],
-        budget: Clock,
+        budget: Budget,
         *,
         seed: int,
         stack: Stack | None = None,
@@ -59,7 +59,7 @@ class Frontier:
         self.objective = objective = evidence.objective
         self.budget, self._seed, self._stack = budget, seed, stack
         self._weights = objective.row_weights(rows.labels, rows.mass)
-        dearest_route = objective.tvf_price * sum(node.tvf for node in rows.tree.nodes)
+        dearest_route = objective.tvf_price * rows.tree.tvf_range[1]
         self._span = (float(np.ptp(objective.costs, axis=1).max()) + dearest_route) or 1.0
         self._ceiling = _FIRST_CEILING
         self._aim(constraints)
@@ -164,13 +164,20 @@ class Frontier:
     def _search(self, objective: Objective, *, patient: bool) -> Trial:
         known = sorted(self.trials, key=lambda trial: trial.loss_under(objective))
         deadline = np.inf if patient else self.budget.deadline
-        budget = Clock(deadline, self.budget.work * _SHARE_OF_WORK, self.budget.cuts)
+        budget = replace(self.budget, deadline=deadline, work=self.budget.work * _SHARE_OF_WORK)
         starts, price = [trial.point for trial in known[:1]], objective.tvf_price
         marks_up = bool(known and price) and self.method == "expected_cost"
         plain = msgspec.structs.replace(objective, tvf_price=0.0) if marks_up else objective
-        point = search(
-            self.method, self.rows, plain, budget, seed=self._seed, stack=self._stack, starts=starts
+        point = quick_point(
+            self.method,
+            self.rows,
+            plain,
+            budget=budget,
+            seed=self._seed,
+            stack=self._stack,
+            starts=starts,
         )
+        budget.stops()
         points = [point]
         if marks_up:
             points = [msgspec.structs.replace(point, tvf_price=price * each) for each in _MARKUPS]
@@ -178,25 +185,3 @@ class Frontier:
             min(map(self.trial, points), key=lambda each: each.loss_under(objective))
         )
         return self.trials[-1]
-
-
-def search(
-    method: Search,
-    rows: TuningRows,
-    objective: Objective,
-    budget: Clock,
-    *,
-    seed: int,
-    stack: Stack | None = None,
-    starts: Sequence[Point] = (),
-) -> Point:
-    """A method's point, found quickly. An expected-cost point gets this stack and no other."""
-    point: Point
-    if method == "expected_cost":
-        point = expected_cost(rows, objective, stack, budget=budget)
-    else:
-        found = fit(method, rows, objective, budget=budget, starts=starts, seed=seed, prove=False)
-        point = found.point
-    if not budget.seconds_left:
-        budget.cuts.add("search")
-    return point

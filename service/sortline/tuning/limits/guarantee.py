@@ -3,11 +3,12 @@
 from typing import Literal
 
 from pydantic import Field
+from typing_extensions import TypeAliasType
 
 from sortline.schema import Answer
 from sortline.tuning.request import Measure
 
-Claim = Literal["exact", "approximate", "none"]
+Claim = TypeAliasType("Claim", Literal["exact", "approximate", "none"])
 
 
 class CheckedLimit(Answer):

@@ -6,13 +6,17 @@ import numpy as np
 
 from sortline.routing.per_node import PerNodePoint
 from sortline.routing.points import Point
-from sortline.tuning.clock import Clock
+from sortline.tuning.budget import Budget
 from sortline.tuning.limits.blend import blend
 from sortline.tuning.limits.constraints import Constraint, Trial
+from sortline.tuning.limits.evidence import Evidence
 from sortline.tuning.limits.frontier import Frontier
 from sortline.tuning.limits.polish import polish
+from sortline.tuning.limits.task import Task
+from sortline.tuning.methods import SearchMethod
 from sortline.tuning.rows import TuningRows
 
+_SEARCH_TIME = 0.7
 _ROUNDS = 8
 _HALVINGS = 8
 _LEAST_MARGIN = 0.02
@@ -29,6 +33,12 @@ class OnRows:
         self.trials = frontier.trials if rows is frontier.rows else []
         """Every point that has been judged."""
         self._blur = 0.0 if rows is frontier.rows else _SAMPLE_BLUR
+
+    @classmethod
+    def of(cls, task: Task, method: SearchMethod) -> "OnRows":
+        evidence = Evidence(task.rows, task.objective, reweigh=True)
+        budget = task.budget.share(_SEARCH_TIME)
+        return cls(task.frontier(method, task.rows, evidence, budget), task.all_rows)
 
     def judge(self, point: Point) -> Trial:
         for trial in self.trials:
@@ -60,7 +70,7 @@ class OnRows:
                 self.judge(point)
         return missed
 
-    def meet(self, budget: Clock, starts: Sequence[Point] = ()) -> Trial | None:
+    def meet(self, budget: Budget, starts: Sequence[Point] = ()) -> Trial | None:
         """The cheapest point that can be found to meet the frontier's limits, or failing that
         the cheapest of the `starts` that are of its kind and do."""
         frontier = self.frontier
@@ -95,7 +105,7 @@ class OnRows:
         cheaper = [trial for trial in self.trials if met and trial.loss < met.loss]
         return min(cheaper, key=lambda trial: self.frontier.excesses(trial).max(), default=None)
 
-    def _halve(self, met: Point, missed: Point, budget: Clock) -> None:
+    def _halve(self, met: Point, missed: Point, budget: Budget) -> None:
         low, high = 0.0, 1.0
         for _ in range(_HALVINGS):
             if budget.stops():

@@ -19,7 +19,7 @@ from scipy.special import log_ndtr, ndtri
 
 from sortline.arrays import Floats
 from sortline.routing.points import Point
-from sortline.tuning.clock import Clock
+from sortline.tuning.budget import Budget
 from sortline.tuning.limits.blend import blend
 from sortline.tuning.limits.evidence import Checked
 from sortline.tuning.limits.frontier import Frontier
@@ -54,7 +54,7 @@ class Step(NamedTuple):
         return self.checked.p_value <= self.risk
 
 
-def walk(frontier: Frontier, *, risk: float, budget: Clock, shifts: Floats | float = 0.0) -> Step:
+def walk(frontier: Frontier, *, risk: float, budget: Budget, shifts: Floats | float = 0.0) -> Step:
     """The last point that passes its check, or the likeliest one if none does.
 
     `shifts` are the standard errors by which the frontier is known to flatter each limit.
@@ -80,7 +80,7 @@ def flattery(frontier: Frontier, step: Step) -> Floats:
 
 
 def _follow(
-    frontier: Frontier, safe: list[Point], bold: Iterable[Point], risk: float, budget: Clock
+    frontier: Frontier, safe: list[Point], bold: Iterable[Point], risk: float, budget: Budget
 ) -> Step:
     evidence = frontier.evidence
 
@@ -108,7 +108,7 @@ def _follow(
         most = _STEPS if ahead <= _FINE_ANCHORS else _STEPS // 2
         steps = int(max(1, min(most, checks / (max(ahead, 0) + 2))))
         if steps < most:
-            budget.cuts.add("search")
+            budget.skimped.add("search")
         for step in map(check, _between(before, anchor, steps, frontier)):
             if step.passed:
                 passed.append((step, anchor))

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from sortline.arrays import Floats
 from sortline.routing.per_node import ALL, NONE, NodePoint, PerNodePoint
-from sortline.tuning.clock import Clock
+from sortline.tuning.budget import Budget
 from sortline.tuning.cuts import held_threshold, node_cuts
 from sortline.tuning.limits.blend import gate_of
 from sortline.tuning.limits.constraints import Constraint
@@ -44,7 +44,7 @@ def polish(
     rows: TuningRows,
     objective: Objective,
     constraints: Sequence[Constraint],
-    budget: Clock,
+    budget: Budget,
 ) -> PerNodePoint:
     """Take the best move of any one threshold while that lowers the loss. The start may break the
     limits, and is returned as it is if no one move mends it."""

@@ -8,10 +8,12 @@ import numpy as np
 
 from sortline.errors import UnmetLimit, listing
 from sortline.tuning.limits.bounds import Sample
+from sortline.tuning.limits.certify import Tested
 from sortline.tuning.limits.constraints import Constraint
 from sortline.tuning.limits.nearest import Nearest
 from sortline.tuning.limits.on_rows import OnRows
-from sortline.tuning.methods import Search
+from sortline.tuning.limits.task import Task
+from sortline.tuning.methods import SearchMethod, other_kind
 from sortline.tuning.objective import Objective
 from sortline.tuning.rows import TuningRows
 
@@ -86,11 +88,39 @@ def unreachable(search: OnRows) -> Refusal | None:
         cause = f"cannot be met on the tuning rows{company}"
         cause += ", where no point gives it a value." if best is None else "."
         remedies = (f"loosen {'one of them' if others else 'it'}", *_remedies(search, blamed))
-        if others and "search" in search.frontier.budget.cuts:
+        if others and "search" in search.frontier.budget.skimped:
             best = None  # So far, the only point that meets the others may reject every row.
         floor = 0.0 if best is None else float(blamed.harm(np.array(best)))
         return Refusal(blamed, cause, remedies, best, floor)
     return None
+
+
+def failed_check(task: Task, tested: Tested, *, look_on_rows: bool) -> Refusal:
+    """Too few rows are one cause. A limit that the rows themselves break is another."""
+    step, limits, count = tested.step, task.limits, len(task.rows)
+    samples, p_values, refusal = step.checked.samples, step.checked.p_values, None
+    means = [1.0 if sample.mean is None else sample.mean for sample in samples]
+    if look_on_rows and any(mean > each.allowed for mean, each in zip(means, limits, strict=True)):
+        search = OnRows.of(task, tested.choice.method)
+        refusal = None if search.meet(task.budget) else unreachable(search)
+    if refusal is None:
+        worst = int(np.argmax(p_values))
+        refusal = uncertified(
+            limits[worst],
+            samples[worst],
+            tested.evidence.flawless(limits[worst]),
+            confidence=task.confidence,
+            rows=count,
+            method=tested.choice.method if len(task.rows.tree.nodes) > 1 else None,
+        )
+        if sum(each > step.risk for each in p_values) == 1:
+            bound = limits[worst].measure(samples[worst].upper_bound(1 - step.risk))
+            refusal = replace(refusal, certifiable=bound)
+    elif refusal.on_rows is not None:
+        best = f"The best on those rows is {refusal.on_rows:.6g}."
+        refusal = replace(refusal, cause=f"{refusal.cause} {best}")
+    sample, flawless = samples[refusal.blamed.position], tested.evidence.flawless(refusal.blamed)
+    return with_rows_needed(refusal, sample, flawless, risk=step.risk, rows=count)
 
 
 def uncertified(
@@ -100,7 +130,7 @@ def uncertified(
     *,
     confidence: float,
     rows: int,
-    method: Search | None,
+    method: SearchMethod | None,
 ) -> Refusal:
     """`sample` is what the checking rows show at the safest point. `rows` counts the rows that
     were searched too. `method` is the one that was tried, if another may do better."""
@@ -111,8 +141,7 @@ def uncertified(
         cause += " The safest point leaves almost no rows to measure it on."
     remedies = [*["add tuning rows"] * (blamed.allowed > 0), "loosen the limit", _UNCHECKED]
     if method is not None and blamed.allowed > 0:
-        other = "thresholds" if method == "expected_cost" else "expected_cost"
-        remedies.insert(-1, f'try "method": "{other}"')
+        remedies.insert(-1, f'try "method": "{other_kind(method)}"')
     return Refusal(blamed, cause, tuple(remedies))
 
 
@@ -165,7 +194,7 @@ def _remedies(search: OnRows, blamed: Constraint) -> list[str]:
     helps = ("error", "reliability") if blamed.limit.measure != "reject" else ("reject",)
     if not search.frontier.objective.may_reject and blamed.limit.measure in helps:
         remedies.append("set reject_cost, so that unsure rows can be rejected")
-    if "search" in search.frontier.budget.cuts:
+    if "search" in search.frontier.budget.skimped:
         remedies.append("raise time_limit, which ended the search")
     return remedies
 

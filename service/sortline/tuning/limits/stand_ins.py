@@ -15,31 +15,26 @@ from sortline.routing.beliefs import Walk
 from sortline.routing.stack import Stack
 from sortline.routing.tree import Tree
 from sortline.tuning.budget import Budget
-from sortline.tuning.calibrate import class_mix
 from sortline.tuning.cuts import held_threshold
 from sortline.tuning.expected_cost.point import expected_cost
-from sortline.tuning.limits.unseen import sampled
 from sortline.tuning.objective import Objective
-from sortline.tuning.rows import TuningRows
+from sortline.tuning.rows import TuningRows, derived
+from sortline.tuning.subsets import plain_sample
 
 _DRAWN = 3000
 _MOST_SOURCES = 10_000
 _LEAST_BELIEF = 1e-30
 
 
+@derived
 def stand_ins(rows: TuningRows, stack: Stack | None) -> TuningRows:
-    """Labelled by the stack, or without one by the nodes. They stay with the rows."""
-    kept: dict[bool, TuningRows] = vars(rows).setdefault("stand_ins", {})
-    if (stacked := stack is not None) not in kept:
-        kept[stacked] = _draw(rows, stack)
-    return kept[stacked]
+    """Labelled by the stack, or without one by the nodes.
 
-
-def _draw(rows: TuningRows, stack: Stack | None) -> TuningRows:
-    """Each class is drawn at even steps through the rows in order of its probability, which leaves
+    Each class is drawn at even steps through the rows in order of its probability, which leaves
     far less noise than a real sample has. Tight limits turn on unlikely labels, so those are drawn
-    more often than is their due, and given less mass."""
-    mix, sources = class_mix(rows), sampled(rows, _MOST_SOURCES)[0]
+    more often than is their due, and given less mass.
+    """
+    mix, sources = rows.class_mix(), plain_sample(rows, _MOST_SOURCES)[0]
     beliefs = _by_nodes(sources) if stack is None else _by_stack(sources, stack)
     beliefs = (beliefs + _LEAST_BELIEF) * (mix > 0)
     roots = np.sqrt(beliefs / beliefs.sum(axis=1, keepdims=True))
@@ -69,7 +64,7 @@ def _by_nodes(rows: TuningRows) -> Floats:
 
 
 def _by_stack(rows: TuningRows, stack: Stack) -> Floats:
-    mix = class_mix(rows)
+    mix = rows.class_mix()
     plain = Objective(costs=1 - np.eye(len(mix), len(mix) + 1), priors=mix)
     point = expected_cost(rows, plain, stack, budget=Budget())
     return cast(Walk, rows.route(replace(point, review_cutoff=-1.0))).beliefs

@@ -11,15 +11,16 @@ import numpy as np
 
 from sortline.arrays import Floats, Ints
 from sortline.compiled import inline, kernel
-from sortline.tuning.budget import Meter
+from sortline.routing.per_node import pick
+from sortline.tuning.budget import Effort
 from sortline.tuning.cuts import Cuts, Ranks
 from sortline.tuning.objective import Objective
-from sortline.tuning.per_node.switches import Setting, pick
+from sortline.tuning.per_node.switches import Setting
 from sortline.tuning.per_node.tariff import Tariff
 from sortline.tuning.rows import TuningRows
 
 
-def priced(rows: TuningRows, objective: Objective, meter: Meter) -> tuple[Tariff, list[Setting]]:
+def priced(rows: TuningRows, objective: Objective, effort: Effort) -> tuple[Tariff, list[Setting]]:
     """The tariff to search under, and any setting that was found on the way to it.
 
     Beside a prohibitive cost, ordinary ones would round to nothing. A first descent then finds a
@@ -28,13 +29,13 @@ def priced(rows: TuningRows, objective: Objective, meter: Meter) -> tuple[Tariff
     tariff = Tariff.of(rows, objective)
     if not tariff.coarse:
         return tariff, []
-    setting = descend(tariff, tariff.switches.own, meter)
+    setting = descend(tariff, tariff.switches.own, effort)
     ceiling = 2 * (tariff.total(setting) + tariff.slack) * tariff.unit
     return Tariff.of(rows, objective, ceiling=ceiling), [setting]
 
 
 def descend(
-    tariff: Tariff, setting: Setting, meter: Meter, *, leaves_first: bool = False
+    tariff: Tariff, setting: Setting, effort: Effort, *, leaves_first: bool = False
 ) -> Setting:
     """Move one node at a time to its best rule, until none moves or the budget is spent.
 
@@ -43,17 +44,17 @@ def descend(
     switches, nodes = tariff.switches, range(len(tariff.switches.places))
     setting = replace(setting, cuts=setting.cuts.copy())
     reaching = {0: np.arange(len(tariff.labels))}
-    if leaves_first and not meter.spent:
+    if leaves_first and not effort.spent:
         for node in nodes:
             reaching |= switches.pass_on(setting, node, reaching[node])
         for node in nodes[:0:-1]:
-            setting, _ = _move(tariff, setting, node, reaching.pop(node), meter)
+            setting, _ = _move(tariff, setting, node, reaching.pop(node), effort)
     settled = 0
     for node in cycle(nodes):
-        if settled == len(nodes) or meter.spent:
+        if settled == len(nodes) or effort.spent:
             break
         rows = reaching.pop(node) if node else reaching[0]
-        moved, cuts_moved = _move(tariff, setting, node, rows, meter)
+        moved, cuts_moved = _move(tariff, setting, node, rows, effort)
         # One round of line searches need not leave a wide node at its best.
         settled = 0 if moved is not setting else 1 if cuts_moved else settled + 1
         setting = moved
@@ -62,14 +63,14 @@ def descend(
 
 
 def _move(
-    tariff: Tariff, setting: Setting, node: int, rows: Ints, meter: Meter
+    tariff: Tariff, setting: Setting, node: int, rows: Ints, effort: Effort
 ) -> tuple[Setting, bool]:
     if node in tariff.switches.weighted:
-        setting = _move_weights(tariff, setting, node, rows, meter)
-    return setting, not meter.spent and _move_cuts(tariff, setting, node, rows, meter)
+        setting = _move_weights(tariff, setting, node, rows, effort)
+    return setting, not effort.spent and _move_cuts(tariff, setting, node, rows, effort)
 
 
-def _move_cuts(tariff: Tariff, setting: Setting, node: int, rows: Ints, meter: Meter) -> bool:
+def _move_cuts(tariff: Tariff, setting: Setting, node: int, rows: Ints, effort: Effort) -> bool:
     """Set a node's threshold and gate to their best pair, in place. Says if either moved."""
     switches = tariff.switches
     place = switches.places[node]
@@ -82,15 +83,17 @@ def _move_cuts(tariff: Tariff, setting: Setting, node: int, rows: Ints, meter: M
     best = _best_cuts(
         switches.cuts[node].ranks.take(rows), costs, highest, switches.own.cuts[place.top]
     )
-    meter.work += costs.size + highest // 4
-    meter.evaluations += (highest + 1) * (highest + 2) // 2 if band else highest + 1
+    effort.work += costs.size + highest // 4
+    effort.evaluations += (highest + 1) * (highest + 2) // 2 if band else highest + 1
     span = slice(place.top, place.top + 1 + band)
     moved = tuple(setting.cuts[span].tolist()) != best[: 1 + band]
     setting.cuts[span] = best[: 1 + band]
     return moved
 
 
-def _move_weights(tariff: Tariff, setting: Setting, node: int, rows: Ints, meter: Meter) -> Setting:
+def _move_weights(
+    tariff: Tariff, setting: Setting, node: int, rows: Ints, effort: Effort
+) -> Setting:
     """One exact line search for each branch's weight. Returns `setting` itself if none gains."""
     switches = tariff.switches
     place = switches.places[node]
@@ -103,10 +106,10 @@ def _move_weights(tariff: Tariff, setting: Setting, node: int, rows: Ints, meter
     every = np.arange(len(rows))
     least = costs[pick(soft, weights), every].sum()
     for branch in range(len(weights)):
-        if meter.spent:
+        if effort.spent:
             break
         tried = weights.copy()
-        tried[branch] = _best_weight(soft, costs, weights, branch, meter)
+        tried[branch] = _best_weight(soft, costs, weights, branch, effort)
         # Adding a weight rounds, so the rule that serves has the last word.
         if tried[branch] != weights[branch] and (
             (total := costs[pick(soft, tried), every].sum()) < least
@@ -116,13 +119,13 @@ def _move_weights(tariff: Tariff, setting: Setting, node: int, rows: Ints, meter
     return setting if unmoved else switches.reweighted(setting, node, weights)
 
 
-def _best_weight(soft: Floats, costs: Ints, weights: Floats, branch: int, meter: Meter) -> float:
+def _best_weight(soft: Floats, costs: Ints, weights: Floats, branch: int, effort: Effort) -> float:
     """A row takes the branch when its lead over the best other branch passes minus the weight."""
     leads, either = _leads(soft, costs, weights, branch)
     cuts = Cuts.of(leads)
     cut, _ = _best_cuts(cuts.ranks, either, cuts.last, cuts.at(0.0))
-    meter.work += len(soft) * (4 + len(weights) // 4)
-    meter.evaluations += cuts.last + 1
+    effort.work += len(soft) * (4 + len(weights) // 4)
+    effort.evaluations += cuts.last + 1
     if cut == cuts.at(-weights[branch]):
         return float(weights[branch])
     if cut in (0, cuts.last):

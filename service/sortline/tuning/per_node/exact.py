@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sortline.arrays import Ints
-from sortline.tuning.budget import Meter
+from sortline.tuning.budget import Effort
 from sortline.tuning.cuts import Ranks
 from sortline.tuning.per_node.boxes import arrange, shrink
 from sortline.tuning.per_node.forks import Forks
@@ -36,7 +36,7 @@ def solve(
     start: Setting,
     nodes: Collection[int],
     rows: Ints,
-    meter: Meter,
+    effort: Effort,
     *,
     passes: float = np.inf,
 ) -> Solved:
@@ -44,15 +44,15 @@ def solve(
 
     It stops early when the budget is spent, or after as much work as `passes` over all the rows.
     """
-    if meter.spent:
+    if effort.spent:
         return Solved(start, 0, finished=False)
     forks = Forks.of(tariff, start, nodes, rows)
-    meter.work += forks.costs.size
+    effort.work += forks.costs.size
     if not len(forks.exits):
         return Solved(start, int(forks.costs.sum()), finished=True)
     search = _Search(forks)
-    with meter.limited(work=passes * (forks.ranks.size + _OVERHEAD)):
-        search.run(meter)
+    with effort.limited(work=passes * (forks.ranks.size + _OVERHEAD)):
+        search.run(effort)
     setting = start if search.best is None else forks.applied(start, search.best)
     return Solved(setting, search.bound, search.bound == search.total)
 
@@ -92,12 +92,14 @@ class _Search:
     def bound(self) -> int:
         return min([self.total] + [each.bound for each in self._heap[:1] + self._dive])
 
-    def run(self, meter: Meter) -> None:
-        while not meter.spent and (self._dive or (self._heap and self._heap[0].bound < self.total)):
+    def run(self, effort: Effort) -> None:
+        while not effort.spent and (
+            self._dive or (self._heap and self._heap[0].bound < self.total)
+        ):
             waiting = self._dive.pop() if self._dive else heappop(self._heap)
             self._bytes -= waiting.nbytes
             if waiting.bound < self.total:
-                meter.work += len(waiting.rows) * len(self._forks.exits) + _OVERHEAD
+                effort.work += len(waiting.rows) * len(self._forks.exits) + _OVERHEAD
                 self._explore(waiting)
 
     def _explore(self, waiting: _Waiting) -> None:

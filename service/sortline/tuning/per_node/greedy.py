@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 
 from sortline.arrays import Floats, Ints
 from sortline.compiled import kernel
-from sortline.tuning.budget import Budget, Found, Meter
+from sortline.routing.per_node import pick
+from sortline.tuning.budget import Budget, Effort
 from sortline.tuning.cuts import Ranks
 from sortline.tuning.objective import Objective
 from sortline.tuning.per_node.descent import descend, priced
-from sortline.tuning.per_node.search import loss_at, on_time
-from sortline.tuning.per_node.switches import WEIGHTED, Setting, pick
+from sortline.tuning.per_node.search import Found, loss_at, on_time
+from sortline.tuning.per_node.switches import WEIGHTED, Setting
 from sortline.tuning.per_node.tariff import Tariff
 from sortline.tuning.per_node.weights import weight_vectors
 from sortline.tuning.rows import TuningRows
@@ -29,22 +30,22 @@ def greedy(rows: TuningRows, objective: Objective, *, budget: Budget, seed: int)
     """The paper's search. `evaluations` counts the operating points whose loss it computed."""
 
     def search(some: TuningRows, allowed: Budget) -> Found:
-        meter = Meter(allowed)
-        tariff, _ = priced(some, objective, meter)
-        point = tariff.switches.point(greedy_setting(tariff, meter, seed))
+        effort = Effort(allowed)
+        tariff, _ = priced(some, objective, effort)
+        point = tariff.switches.point(greedy_setting(tariff, effort, seed))
         loss = loss_at(some, objective, point)
-        return Found(point, loss, evaluations=meter.evaluations)
+        return Found(point, loss, evaluations=effort.evaluations)
 
-    return replace(on_time(search, rows, objective, budget, rivals=(), seed=seed), lower_bound=None)
-
-
-def greedy_setting(tariff: Tariff, meter: Meter, seed: int) -> Setting:
-    with meter.limited(0.8):
-        start = _best_random(tariff, meter, np.random.default_rng(seed))
-    return descend(tariff, start, meter)
+    return replace(on_time(search, rows, objective, budget, rivals=()), lower_bound=None)
 
 
-def _best_random(tariff: Tariff, meter: Meter, rng: np.random.Generator) -> Setting:
+def greedy_setting(tariff: Tariff, effort: Effort, seed: int) -> Setting:
+    with effort.limited(0.8):
+        start = _best_random(tariff, effort, np.random.default_rng(seed))
+    return descend(tariff, start, effort)
+
+
+def _best_random(tariff: Tariff, effort: Effort, rng: np.random.Generator) -> Setting:
     """Step 2. Each start takes one of each node's ROC points at random.
 
     All starts are tried on one block of rows after another, each an even sample of all the rows.
@@ -70,10 +71,10 @@ def _best_random(tariff: Tariff, meter: Meter, rng: np.random.Generator) -> Sett
         ranks = np.array([*switches.own.ranks[rows].T, *picks])
         costs = tariff.prices[tariff.labels[rows]].T * tariff.weights[rows]
         _add_losses(ranks, columns, switches.exits, cuts, costs.astype(np.float32, "C"), losses)
-        meter.work += STARTS * ranks.shape[1] * len(lowest) // 64
-        if meter.spent:
+        effort.work += STARTS * ranks.shape[1] * len(lowest) // 64
+        if effort.spent:
             break
-    meter.evaluations += STARTS
+    effort.evaluations += STARTS
 
     best = losses.argmin()
     setting = replace(switches.own, cuts=cuts[best])

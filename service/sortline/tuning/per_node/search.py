@@ -1,20 +1,21 @@
-"""Staying on time when the rows are too many to sort, let alone search, before the deadline."""
+"""What a search returns, and how it stays on time when the rows are too many to sort."""
 
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sortline.arrays import Ints
 from sortline.routing.per_node import ALL, NodePoint, PerNodePoint
 from sortline.routing.routes import Routes, Visit
-from sortline.tuning.budget import Budget, Found
+from sortline.tuning.budget import Budget
 from sortline.tuning.cuts import held_threshold, is_sorted, lowest_threshold
 from sortline.tuning.objective import Objective
 from sortline.tuning.per_node.switches import has_gate
 from sortline.tuning.rows import TuningRows
+from sortline.tuning.subsets import sample
 
 # Seconds for one row at one two-way node, on the slow side of today's processors.
 _SORTING = 120e-9
@@ -23,17 +24,25 @@ _ROUTING = 50e-9
 _FEWEST = 20_000
 """No sample is smaller."""
 
-Search = Callable[[TuningRows, Budget], Found]
+
+@dataclass(frozen=True)
+class Found:
+    """A search's best point, with its loss on the rows that were searched."""
+
+    point: PerNodePoint
+    loss: float
+    proven_optimal: bool = False
+    lower_bound: float | None = None
+    evaluations: int | None = None
 
 
 def on_time(
-    search: Search,
+    search: Callable[[TuningRows, Budget], Found],
     rows: TuningRows,
     objective: Objective,
     budget: Budget,
     *,
     rivals: Sequence[PerNodePoint],
-    seed: int,
 ) -> Found:
     """Search all rows if time allows, keeping back what it takes to stop and measure the result.
 
@@ -52,12 +61,7 @@ def on_time(
     # If measuring alone takes all the time, a short search is still worth being later for.
     budget = replace(budget, deadline=max(budget.deadline - routing, time.perf_counter() + least))
     size = max(_FEWEST, budget.seconds_left / (nodes * (_SEARCHING + _SORTING)) / 4)
-    # The objective weighs each class by its prior, so the sample may keep all of a rare one.
-    counts = np.bincount(rows.labels)
-    chances = size / np.count_nonzero(counts) / np.maximum(counts, 1)
-    drawn = np.random.default_rng(seed).random(len(rows)) < chances[rows.labels]
-    found = search(rows.take(np.flatnonzero(drawn)), budget)
-    assert isinstance(found.point, PerNodePoint)
+    found = search(sample(rows, 2 ** round(math.log2(size))), budget)
     point = _admissible(rows, objective, found.point)
     losses = {point: loss_at(rows, objective, point)} | losses
     best, floor = min(losses, key=losses.__getitem__), float(objective.costs.min())

@@ -13,11 +13,10 @@ from functools import cached_property
 import numpy as np
 
 from sortline.arrays import Floats, Ints
-from sortline.compiled import kernel
-from sortline.routing.per_node import NodePoint, PerNodePoint
+from sortline.routing.per_node import NodePoint, PerNodePoint, pick
 from sortline.routing.tree import Node, Tree
 from sortline.tuning.cuts import Cuts, Ranks, held_threshold, node_cuts
-from sortline.tuning.rows import TuningRows
+from sortline.tuning.rows import TuningRows, derived
 
 WEIGHTED = -1
 """Stands in for the cut of a weighted switch."""
@@ -68,10 +67,7 @@ class Switches:
 
     @classmethod
     def of(cls, rows: TuningRows, *, may_reject: bool) -> "Switches":
-        kept: dict[bool, Switches] = vars(rows).setdefault("switches", {})
-        if may_reject not in kept:
-            kept[may_reject] = _lay_out(rows, may_reject)
-        return kept[may_reject]
+        return _lay_out(rows, may_reject)
 
     @cached_property
     def weighted(self) -> list[int]:
@@ -135,6 +131,7 @@ def has_gate(node: Node, *, may_reject: bool) -> bool:
     return node.fallback is not None or (may_reject and node.role != "detector")
 
 
+@derived
 def _lay_out(rows: TuningRows, may_reject: bool) -> Switches:
     tree, count = rows.tree, len(rows.tree.nodes)
     places, exits, leaves = _wire(tree, may_reject)
@@ -195,17 +192,3 @@ def _own_cut(node: Node, cuts: Cuts) -> int:
         return cuts.at(0.0)
     odds = node.calibration.probabilities
     return bisect_left(cuts.levels.data, 0.5, key=lambda level: odds(np.array([[level]]))[0, 1])
-
-
-@kernel("i4[::1](f8[:, ::1], f8[::1])")
-def pick(soft: Floats, log_weights: Floats) -> Ranks:
-    """The branch that `NodePoint.choose` gives each row that is not unsure."""
-    picks = np.empty(len(soft), np.int32)
-    for row in range(len(soft)):
-        best, top = 0, -np.inf
-        for branch in range(len(log_weights)):
-            weighted = soft[row, branch] + log_weights[branch]
-            best = branch if weighted > top else best
-            top = max(top, weighted)
-        picks[row] = best
-    return picks

@@ -7,12 +7,12 @@ import numpy as np
 
 from sortline.routing.per_node import PerNodePoint
 from sortline.routing.tree import Tree
-from sortline.tuning.budget import Budget, Found, Meter
+from sortline.tuning.budget import Budget, Effort
 from sortline.tuning.objective import Objective
 from sortline.tuning.per_node.descent import descend, priced
 from sortline.tuning.per_node.exact import Solved, solve
 from sortline.tuning.per_node.greedy import greedy_setting
-from sortline.tuning.per_node.search import loss_at, on_time
+from sortline.tuning.per_node.search import Found, loss_at, on_time
 from sortline.tuning.per_node.switches import Setting
 from sortline.tuning.per_node.tariff import Tariff
 from sortline.tuning.rows import TuningRows
@@ -43,13 +43,13 @@ def best_thresholds(
     """
 
     def search(some: TuningRows, allowed: Budget) -> Found:
-        meter = Meter(allowed)
-        tariff, settings = priced(some, objective, meter)
+        effort = Effort(allowed)
+        tariff, settings = priced(some, objective, effort)
         settings += map(tariff.switches.setting, dict.fromkeys(starts))
         if prove:
-            best, bound, finished = _search(tariff, settings, meter, seed)
+            best, bound, finished = _search(tariff, settings, effort, seed)
         else:
-            best, bound, finished = _descend_all(tariff, settings, meter), 0, False
+            best, bound, finished = _descend_all(tariff, settings, effort), 0, False
         point = tariff.switches.point(best)
         loss = loss_at(some, objective, point)
         return Found(
@@ -57,31 +57,31 @@ def best_thresholds(
         )
 
     rivals = [*starts, PerNodePoint.untuned(rows.tree)]
-    return on_time(search, rows, objective, budget, rivals=rivals, seed=seed)
+    return on_time(search, rows, objective, budget, rivals=rivals)
 
 
-def _search(tariff: Tariff, settings: list[Setting], meter: Meter, seed: int) -> Solved:
+def _search(tariff: Tariff, settings: list[Setting], effort: Effort, seed: int) -> Solved:
     """Try for a quick proof. Failing that, find a good point first, since it makes bounds bite."""
     switches = tariff.switches
     nodes, rows = range(len(switches.places)), np.arange(len(tariff.labels))
     bound = 0
     if len(nodes) <= _SMALL_TREE and not switches.weighted:
         guess = tariff.best(settings or [switches.own])
-        with meter.limited(0.7):
-            first = solve(tariff, guess, nodes, rows, meter, passes=_FIRST_PASSES)
+        with effort.limited(0.7):
+            first = solve(tariff, guess, nodes, rows, effort, passes=_FIRST_PASSES)
         if first.finished:
-            return first._replace(setting=descend(tariff, first.setting, meter))
+            return first._replace(setting=descend(tariff, first.setting, effort))
         settings, bound = [first.setting, *settings], first.bound
 
-    with meter.limited(0.4):
-        best = _descend_all(tariff, settings, meter)
-    best = tariff.best([best, greedy_setting(tariff, meter, seed)])
-    with meter.limited(0.6):
-        best = _solve_groups(tariff, best, meter, np.random.default_rng(seed))
+    with effort.limited(0.4):
+        best = _descend_all(tariff, settings, effort)
+    best = tariff.best([best, greedy_setting(tariff, effort, seed)])
+    with effort.limited(0.6):
+        best = _solve_groups(tariff, best, effort, np.random.default_rng(seed))
     while True:
-        with meter.limited(0.95):
-            last = solve(tariff, best, nodes, rows, meter)
-        best = descend(tariff, last.setting, meter)
+        with effort.limited(0.95):
+            last = solve(tariff, best, nodes, rows, effort)
+        best = descend(tariff, last.setting, effort)
         if not switches.weighted:
             return Solved(best, max(bound, last.bound), last.finished)
         if best.log_weights is last.setting.log_weights:
@@ -89,35 +89,37 @@ def _search(tariff: Tariff, settings: list[Setting], meter: Meter, seed: int) ->
             return Solved(best, 0, finished=False)
 
 
-def _descend_all(tariff: Tariff, settings: list[Setting], meter: Meter) -> Setting:
+def _descend_all(tariff: Tariff, settings: list[Setting], effort: Effort) -> Setting:
     """The best descent, from each setting and from the nodes' own decisions.
 
     The latter goes from the leaves up, or a parent would reject the rows that its children have yet
     to learn to handle.
     """
     switches = tariff.switches
-    found = [descend(tariff, setting, meter) for setting in settings]
-    found.append(descend(tariff, switches.own, meter, leaves_first=True))
+    found = [descend(tariff, setting, effort) for setting in settings]
+    found.append(descend(tariff, switches.own, effort, leaves_first=True))
     return tariff.best([*found, switches.setting(PerNodePoint.untuned(switches.tree))])
 
 
-def _solve_groups(tariff: Tariff, best: Setting, meter: Meter, rng: np.random.Generator) -> Setting:
+def _solve_groups(
+    tariff: Tariff, best: Setting, effort: Effort, rng: np.random.Generator
+) -> Setting:
     """Search each node exactly, together with a few below it, until no size of group gains."""
     switches, tree = tariff.switches, tariff.switches.tree
     sizes = [size for size in _GROUP_SIZES if size < len(tree.nodes)]
     fruitless = 0
     for size in cycle(sizes):
-        if fruitless == len(sizes) or meter.spent:
+        if fruitless == len(sizes) or effort.spent:
             break
         before, reaching = best, {0: np.arange(len(tariff.labels))}
         for top, node in enumerate(tree.nodes):
             rows = reaching.pop(top)
             if node.children and len(rows):
                 group = _group(tree, top, size, rng)
-                best = solve(tariff, best, group, rows, meter, passes=_GROUP_PASSES).setting
+                best = solve(tariff, best, group, rows, effort, passes=_GROUP_PASSES).setting
             reaching |= switches.pass_on(best, top, rows)
         fruitless = fruitless + 1 if best is before else 0
-        best = best if fruitless else descend(tariff, best, meter)
+        best = best if fruitless else descend(tariff, best, effort)
     return best
 
 

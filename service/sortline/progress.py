@@ -1,0 +1,10 @@
+"""How long work tells of its progress."""
+
+from collections.abc import Callable
+
+Progress = Callable[[float, str], None]
+"""Is told the share of the work that is done, and what comes next."""
+
+
+def unheard(_done: float, _doing: str) -> None:
+    """Progress that nobody follows."""

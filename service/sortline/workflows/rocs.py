@@ -1,0 +1,47 @@
+"""A stored node's ROC, with an operating point marked on it."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from sortline.errors import NotFound, suggest
+from sortline.packing import unpack
+from sortline.routing.per_node import PerNodePoint
+from sortline.schema import Request
+from sortline.store import models, points
+from sortline.tuning.roc import Roc, RocPoint, roc, roc_position
+from sortline.tuning.rows import TuningRows
+from sortline.workflows.service import Service
+from sortline.workflows.setting import Setting
+from sortline.workflows.views import Name
+
+
+class RocQuery(Request):
+    max_points: Annotated[int, Field(ge=2, le=1_000_000)] = 20_000
+    """A curve with more points is thinned evenly, and keeps both ends."""
+    operating_point: Name | None = None
+    """The point to mark. By default, the active one."""
+
+
+class NodeRoc(Roc):
+    current: RocPoint | None
+    """Where the marked point stands; `null` for expected cost, or for another version's."""
+
+
+def node_roc(service: Service, name: str, version: int, node: str, query: RocQuery) -> NodeRoc:
+    with service.database.reading() as tx:
+        key = models.get_version(tx, name, version)["key"]
+        marked = points.get(tx, name, query.operating_point)
+    with service.heavy_work(), service.registry.tuning_rows(key) as rows:
+        names = [each.name for each in rows.tree.nodes]
+        if node not in names:
+            raise NotFound(f"Version {version} has no node {node!r}. {suggest(node, names)}")
+        index, current = names.index(node), None
+        if marked["version_key"] == key:
+            current = position(rows, index, unpack(marked["packed_setting"], Setting))
+        return NodeRoc(**dict(roc(rows, index, max_points=query.max_points)), current=current)
+
+
+def position(rows: TuningRows, node: int, setting: Setting) -> RocPoint | None:
+    point = setting.point
+    return roc_position(rows, node, point.nodes[node]) if isinstance(point, PerNodePoint) else None
