@@ -15,9 +15,9 @@ class Shell:
         self.env = {name: None for name in os.environ if name.startswith("SORTLINE_")}
         self.env["SORTLINE_URL"] = url
 
-    def __call__(self, *words, code=0, **env):
+    def __call__(self, *words, code=0, stdin=None, **env):
         result = CliRunner().invoke(
-            app, [*map(str, words)], env=self.env | env, catch_exceptions=False
+            app, [*map(str, words)], stdin, env=self.env | env, catch_exceptions=False
         )
         assert result.exit_code == code, result.output
         return result

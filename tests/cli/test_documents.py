@@ -1,9 +1,10 @@
 import json
+from pathlib import Path
 
 import pytest
 import yaml
 
-from sortline.cli.documents import as_yaml, read_document
+from sortline.cli.documents import as_text_for, as_yaml, read_document
 from sortline.errors import InvalidInput
 
 AWKWARD = [
@@ -68,6 +69,8 @@ def test_a_printed_specification_is_printable_and_reads_back_the_same(read, more
     text = as_yaml(spec).text
     assert read(text) == yaml.safe_load(text) == spec
     assert text.replace("\n", "").isprintable()
+    for name in ("best.yaml", "best.JSON"):
+        assert read(as_text_for(Path(name), spec), name) == spec
 
 
 @pytest.mark.parametrize(

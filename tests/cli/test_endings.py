@@ -1,11 +1,13 @@
 """Exit codes and messages, with a scripted service for what a real one will not do on cue."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import pytest
 
@@ -56,9 +58,18 @@ def test_each_kind_of_refusal_has_its_code_and_stays_text(scripted, status, code
     assert sortline.error(code, "list", "models") == r"Error: [red]\x1b[2J\nno"
 
 
-def test_a_remedy_points_only_to_options_that_the_command_has(scripted):
-    sortline, _ = scripted((422, {"detail": "Mend `dataset`, `label` or `seed`."}))
+@pytest.mark.parametrize("detail", ["Mend `dataset`, `label` or `seed`.", "seed: it is too low."])
+def test_a_remedy_points_only_to_options_that_the_command_has(scripted, detail):
+    sortline, _ = scripted((422, {"detail": detail}))
     assert sortline.error(3, "compare-cascades", "beans").endswith("command line: --seed.)")
+
+
+def test_the_services_remedies_come_in_the_command_lines_words(sortline, labelled_file):
+    assert "sortline points fruit" in sortline.error(4, "activate", "fruit", "abc")
+    assert "sortline jobs list" in sortline.error(4, "jobs", "wait", "abc")
+    assert "--of" in sortline.error(3, "curve", "fruit", "purity_yield")
+    file = labelled_file("lot", ["apple"])
+    assert f"sortline upload {file}" in sortline.error(3, "evaluate", "fruit", file)
 
 
 @pytest.mark.parametrize(("status", "code"), [(200, 1), (502, 8)])
@@ -121,6 +132,37 @@ def test_no_service_no_url_and_no_file(shell_for, closed_url, tmp_path):
     assert "http://HOST:PORT" in sortline.error(3, "list", "models", "--url", "nowhere")
     assert "cannot be read" in sortline.error(3, "upload", tmp_path / "absent.csv")
     sortline("tune", "--no-such-option", code=2)
+
+
+def list_models(scripted, stdout, **env):
+    """`sortline list models` as a process of its own, with a model whose name is not ASCII."""
+    model = {"name": "Яблоко", "version": 1, "operating_point": "p", "ready": True}
+    sortline, _ = scripted((200, [model | {"features": [], "classes": []}]))
+    command = [sys.executable, "-m", "sortline", "list", "models"]
+    env |= {"SORTLINE_URL": sortline.env["SORTLINE_URL"]}
+    return subprocess.run(command, stdout=stdout, stderr=subprocess.PIPE, env=os.environ | env)
+
+
+def test_a_closed_pipe_ends_in_silence(scripted):
+    read_end, write_end = os.pipe()
+    os.close(read_end)
+    run = list_models(scripted, write_end)
+    os.close(write_end)
+    assert (run.returncode, run.stderr) == (141, b"")
+
+
+def test_output_that_cannot_be_written_ends_in_one_line(scripted):
+    with Path(__file__).open() as read_only:
+        run = list_models(scripted, read_only)
+    [line] = run.stderr.splitlines()
+    assert (run.returncode, b"cannot be written" in line) == (3, True)
+
+
+def test_output_is_utf8_whatever_the_locale(scripted):
+    assert (
+        "Яблоко"
+        in list_models(scripted, subprocess.PIPE, PYTHONIOENCODING="cp1252").stdout.decode()
+    )
 
 
 def test_help_imports_nothing_slow():

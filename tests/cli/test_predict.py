@@ -1,10 +1,15 @@
 import csv
+import os
+import signal
+import subprocess
+from itertools import count
 
 import pytest
 
+from sortline.cli.decisions import spreadsheet_safe
 from sortline.cli.session import Session
 from sortline.errors import Unavailable
-from tests.servers import ok
+from tests.servers import SORTLINE, ok
 
 
 @pytest.fixture
@@ -61,24 +66,73 @@ def test_an_activation_meanwhile_changes_no_row(sortline, http, fruit, file, tmp
     sortline("predict", fruit, file, "-o", during, "--batch", 50)
     sortline("predict", fruit, file, "-o", after)
     assert read(before) == read(during) != read(after)
-    sortline("predict", fruit, file, "-o", after, "--point", first)
+    sortline("predict", fruit, file, "-o", after, "--force", "--point", first)
     assert read(after) == read(before)
 
 
-@pytest.mark.parametrize(("fault", "code"), [(Unavailable("Gone."), 8), (KeyboardInterrupt(), 130)])
+def lose_the_service():
+    raise Unavailable("Gone.")
+
+
+@pytest.mark.parametrize(
+    ("fault", "code"),
+    [
+        (lose_the_service, 8),
+        (lambda: os.kill(os.getpid(), signal.SIGINT), 130),
+        (lambda: os.kill(os.getpid(), signal.SIGTERM), 143),
+    ],
+    ids=["outage", "Ctrl-C", "kill"],
+)
 def test_a_failure_midway_leaves_the_old_output(sortline, file, tmp_path, monkeypatch, fault, code):
-    out, answers = tmp_path / "out.csv", []
+    out, answers = tmp_path / "out.csv", count(1)
     out.write_text("yesterday")
 
     def fail_on_the_second():
-        answers.append(None)
-        if len(answers) == 2:
-            raise fault
+        if next(answers) == 2:
+            fault()
 
     after_each_batch(monkeypatch, fail_on_the_second)
-    sortline("predict", "fruit", file, "-o", out, "--batch", 50, code=code)
+    sortline("predict", "fruit", file, "-o", out, "--force", "--batch", 20, code=code)
     assert out.read_text() == "yesterday"
     assert sorted(tmp_path.iterdir()) == [file, out]
+
+
+def test_a_file_is_replaced_only_by_force(sortline, file, tmp_path):
+    out = tmp_path / "labelled.csv"
+    out.write_text("a year's work")
+    for command in (("predict", "fruit", file, "-o", out), ("export", "fruit", out)):
+        assert "--force" in sortline.error(5, *command)
+        assert out.read_text() == "a year's work"
+    sortline("predict", "fruit", file, "-o", out, "--force")
+    assert len(read(out)) == 200
+
+
+def test_standard_input_and_output_carry_only_rows(sortline, file, tmp_path):
+    sortline("predict", "fruit", file, "-o", tmp_path / "out.csv")
+    piped = sortline("predict", "fruit", "-", "-o", "-", stdin=file.read_bytes())
+    assert piped.stdout == (tmp_path / "out.csv").read_text()
+    assert "Wrote 200 rows" in piped.stderr
+    assert "not an ordinary file" in sortline.error(3, "export", "fruit", "-")
+
+
+def test_the_shells_own_file_is_written_to_and_not_replaced(server, file, tmp_path):
+    log = tmp_path / "log"
+    log.write_text("earlier\n")
+    command = [SORTLINE, "predict", "fruit", file, "-o", "/dev/stdout", "--url", server.url]
+    with log.open("a") as appending:
+        subprocess.run(command, stdout=appending, env=server.env, check=True)
+    lines = log.read_text().splitlines()
+    assert (lines[0], len(lines)) == ("earlier", 202)
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+A1", "-1+A1", "@SUM(A1)", "\tx", "\rx", " =1"])
+def test_formulas_are_defused(text):
+    assert spreadsheet_safe(text) == "'" + text
+
+
+@pytest.mark.parametrize("text", ["apple", "007", "-1", "-1.5e-3", "a=b", ""])
+def test_other_text_is_unchanged(text):
+    assert spreadsheet_safe(text) == text
 
 
 def test_bad_rows_fail_alone_and_no_text_becomes_a_formula(sortline, http, fruit, tmp_path):
@@ -87,7 +141,7 @@ def test_bad_rows_fail_alone_and_no_text_becomes_a_formula(sortline, http, fruit
     ok(http.post(f"/v1/models/{fruit}/operating-points", json=request))
     file, out = tmp_path / "lot.csv", tmp_path / "out.csv"
     file.write_text("lane,length,width\n=1+1,78,76\n007,,76\nc,wide,76\nd,120,50\n")
-    shown = sortline("predict", fruit, file, "-o", out, "--carry", "lane").stdout
+    shown = sortline("predict", fruit, file, "-o", out, "--carry", "lane")
     assert [
         [row[x] for x in ("input_lane", "decision", "lane", "reason")] for row in read(out)
     ] == [
@@ -96,13 +150,15 @@ def test_bad_rows_fail_alone_and_no_text_becomes_a_formula(sortline, http, fruit
         ["c", "", "waste", "bad_input"],
         ["d", "banana", "'=good", ""],
     ]
-    assert shown.splitlines()[-1].split() == ["(rejected:", "bad_input)", "2", "50.00%"]
+    assert "row 3, the first with bad input, has no plain number under 'length'" in shown.stderr
+    assert shown.stdout.splitlines()[-1].split() == ["(rejected:", "bad_input)", "2", "50.00%"]
 
 
 @pytest.mark.parametrize(
     ("content", "output", "more", "cause"),
     [
-        ("length,width\n1,2\n", "lot.csv", (), "also the input"),
+        ("length,width\n1,2\n", "lot.csv", ("--force",), "also the input"),
+        ("length,width\n1,2\n", "out.xlsx", (), "End it in .csv"),
         ("length,width\n1,2\n", ".", (), "not an ordinary file"),
         ("length,width\n1,2\n", "absent/out.csv", (), "cannot be written"),
         ("length,width\n1,2\n", "out.csv", ("--decimal", "dot"), "--decimal"),

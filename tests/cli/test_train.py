@@ -21,12 +21,12 @@ def test_the_reader_has_no_option_that_the_command_line_lacks():
 
 
 def test_upload_passes_on_the_readers_options(sortline, name, tmp_path):
-    file = tmp_path / f"{name} (1).csv"
+    file = tmp_path / f"{name} A\N{COMBINING DIAERESIS} (1).csv"
     file.write_text("Lot 7\nx;y;a;b;kg;kind\n1,5;2;u;v;3;no\n2,5;;u;v;1;no\n4;1;w;v;2;007\n")
     options = ("--label", "kind", "--ignore", "a", "--ignore", "b", "--weight", "kg", "--header", 2)
     assert "(On the command line: --missing.)" in sortline.error(3, "upload", file, *options)
     dataset = sortline.json("upload", file, *options, "--missing", "drop_rows")
-    assert (dataset["name"], dataset["features"]) == (f"{name}_1", ["x", "y"])
+    assert (dataset["name"], dataset["features"]) == (f"{name}_Ä_1", ["x", "y"])
     assert (dataset["classes"], dataset["weighted"]) == ({"no": 1, "007": 1}, True)
     assert dataset["notes"][0] in sortline("show", "dataset", dataset["name"]).stdout
     assert dataset["name"] in sortline("list", "datasets").stdout
@@ -43,7 +43,9 @@ def test_upload_reads_a_pipe(sortline, name):
 
 
 def test_one_command_serves_a_model_and_prints_names_as_text(sortline, http, name, labelled_file):
-    shown = sortline("quickstart", labelled_file(name, LIKE_MARKUP), "--label", "kind").stdout
+    result = sortline("quickstart", labelled_file(name, LIKE_MARKUP), "--label", "kind")
+    assert "45 rows, 2 features, 3 classes" in result.stderr
+    shown = result.stdout
     answer = ok(http.post(f"/v1/models/{name}/predict", json={"rows": [[0, 0], [8, 0], [16, 0]]}))
     assert answer["decisions"] == LIKE_MARKUP
     spec = sortline("show", "spec", name).stdout
@@ -78,7 +80,7 @@ def test_versions_from_yaml_and_from_a_refresh(sortline, name, labelled_file, tm
 
 def test_the_best_cascade_is_saved_ready_to_train(sortline, name, labelled_file, tmp_path):
     sortline("upload", labelled_file(name, ["no", "yes"], rows=40), "--label", "kind")
-    spec, best = tmp_path / "set-ups.yaml", tmp_path / "best.yaml"
+    spec, best = tmp_path / "set-ups.yaml", tmp_path / "best.json"
     spec.write_text(
         "first_steps: [classifier: {type: ldc}]\nmembers: [{type: knn, k: 3}]\n"
         "pools: [bagging]\nselections: [all, ola]\nsize: 3"

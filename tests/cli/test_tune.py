@@ -1,3 +1,5 @@
+import shlex
+
 import pytest
 
 from tests.servers import ok
@@ -61,7 +63,7 @@ def test_every_option_reaches_the_service(sortline, http, fruit, tmp_path):
 
 def test_a_new_cost_limit_or_lane_keeps_all_that_the_active_point_has(sortline, http, guarded):
     before = ok(http.get(f"/v1/models/{guarded}/active"))["request"]
-    lanes = ("--lane", "sweet=apple", "--lane", "other=banana,lemon,outlier")
+    lanes = ("--lane", "sweet=apple", "--lane", "other=banana, lemon, outlier")
     point = sortline.json("tune", guarded, "--cost", "banana:apple=2", "--max", "error=30%", *lanes)
     assert not point["active"]
     assert point["request"] == before | {
@@ -80,8 +82,15 @@ def test_a_request_file_replaces_only_the_limit_that_it_names(sortline, guarded,
     assert (request["tvf_price"], request["lanes"]) == (0, LANES)
 
 
+@pytest.mark.parametrize("field", ["costs", "limits", "lanes"])
+def test_a_request_file_of_the_wrong_form_is_refused(sortline, tmp_path, field):
+    (file := tmp_path / "request.yaml").write_text(f"{field}: [apple, lemon]")
+    line = sortline.error(3, "tune", "fruit", "--request", file, "--reject-lane", "a", "--preview")
+    assert f"write `{field}` as" in line
+
+
 def test_what_is_dropped_goes_alone_and_is_named(sortline, guarded):
-    drops = ("--drop", "limits", "--drop", "costs", "--cost", "lemon:apple=3")
+    drops = ("--drop", "limits,costs", "--cost", "lemon:apple=3")
     result = sortline("tune", guarded, *drops, "--activate")
     assert "limit purity:apple >= 90%." in result.stderr
     request = sortline.json("show", "point", guarded)["request"]
@@ -107,6 +116,10 @@ def test_a_preview_and_a_curve_store_nothing(sortline, fruit):
     curve = sortline("curve", fruit, "purity_yield", "--of", "lemon", "--points", 2, *QUICK).stdout
     assert curve.split()[:6] == ["yield", "of", "lemon", "purity", "of", "lemon"]
     assert len(sortline.json("points", fruit)) == 1
+    yielded, purity, *limits = shlex.split(curve.splitlines()[2])
+    again = sortline.json("tune", fruit, *limits, "--confidence", "none", *QUICK, "--preview")
+    lemon = again["tuning"]["feed"]["classes"]["lemon"]
+    assert (f"{lemon['yield']:.2%}", f"{lemon['purity']:.2%}") == (yielded, purity)
 
 
 def test_a_limit_out_of_reach_has_its_own_exit_code_and_the_details(sortline, fruit):

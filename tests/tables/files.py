@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -34,6 +35,32 @@ def workbook(**sheets):
             sheet.append(row)
     output = io.BytesIO()
     book.save(output)
+    return output.getvalue()
+
+
+def open_document(rows):
+    def cell(value):
+        if isinstance(value, str):
+            typed = f'office:value-type="string"><text:p>{value}</text:p>'
+        else:
+            typed = f'office:value-type="float" office:value="{value}">'
+        return f"<table:table-cell {typed}</table:table-cell>"
+
+    lines = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text", "manifest")
+    )
+    output = io.BytesIO()
+    with zipfile.ZipFile(output, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", f"<manifest:manifest {spaces}/>")
+        archive.writestr(
+            "content.xml",
+            f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+            f'<table:table table:name="beans">{lines}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
     return output.getvalue()
 
 

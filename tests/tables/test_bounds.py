@@ -12,9 +12,8 @@ import pyarrow as pa
 import pytest
 
 from sortline.errors import SortlineError, TooLarge
-from sortline.tables.costs import read_costs
-from sortline.tables.options import Bounds
-from sortline.tables.read import read_dataset
+from sortline.tables.bounds import Bounds
+from sortline.tables.read import read_costs, read_dataset
 from tests.tables import files
 
 FORMATS = {

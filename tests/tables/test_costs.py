@@ -3,8 +3,8 @@
 import pytest
 
 from sortline.errors import InvalidInput
-from sortline.tables.costs import read_costs
 from sortline.tables.options import FileOptions
+from sortline.tables.read import read_costs
 from tests.tables.files import text, workbook
 
 COSTS = {"007": {"007": -1.0, "NA": 2.5}, "NA": {"007": 5.0, "NA": 0.0}}

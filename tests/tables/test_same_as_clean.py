@@ -5,11 +5,13 @@ import json
 import subprocess
 import sys
 import unicodedata
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from sortline.errors import InvalidInput
+from sortline.tables import text as text_module
 from tests.tables import files
 from tests.tables.files import HEADER, ROWS, assert_clean, labels, read, text
 
@@ -52,17 +54,27 @@ SAVED = {
         notes=[["Please cite us"]],
         beans=[[], [None, "Beans"], [], *([None, *row] for row in [HEADER, *ROWS])],
     ),
+    "OpenDocument": files.open_document([HEADER, *ROWS]),
     "Parquet": files.parquet(),
     "JSON objects": json.dumps(files.records(), indent=1),
     "JSON columns and rows": json.dumps({"columns": HEADER, "rows": ROWS}),
     "JSON lines": files.json_lines().encode("utf-8-sig"),
-    "ARFF": files.arff(),
+    "JSON in UTF-16": json.dumps(files.records(), ensure_ascii=False).encode("utf-16"),
+    "ARFF": files.arff().replace("\n", "\r").encode("cp1252"),
 }
 
 
 @pytest.mark.parametrize("how", SAVED)
 def test_reads_as_the_clean_file(how):
     assert_clean(read(SAVED[how]).dataset)
+
+
+def test_a_workbook_of_excel_97():
+    dataset, notes = read(Path(__file__).with_name("three_rows.xls").read_bytes())
+    assert dataset.features == ("area", "Größe")
+    assert dataset.values.tolist() == [[28395, 0.1], [30140, -2.5e-7], [41000, 1.234]]
+    assert labels(dataset) == ["Äpfel", "007", "7"]
+    assert "left out 'notes'" in notes[0]
 
 
 def test_notes_are_empty_for_a_clean_file_and_tell_what_else_was_done():
@@ -80,6 +92,14 @@ def test_utf8_is_never_taken_for_another_encoding(label):
 def test_an_accent_far_down_the_file_decides_the_encoding():
     content = "x,label\n" + "1.5,pear\n" * 40_000 + "2,pêche\n"
     assert read(content.encode("cp1252")).dataset.classes == ("pear", "pêche")
+
+
+def test_an_accent_past_the_detectors_sample_is_never_misread(monkeypatch):
+    monkeypatch.setattr(text_module, "_SAMPLE", 100)
+    content = "x,label\n" + "1.5,pear\n" * 40 + "2,pêche\n"
+    assert read(content).dataset.classes == ("pear", "pêche")
+    with pytest.raises(InvalidInput, match="`encoding`, such as cp1252"):
+        read(content.encode("cp1252"))
 
 
 def test_other_encodings_are_named():
@@ -156,7 +176,5 @@ def test_no_header_with_a_numeric_label_and_question_marks():
 
 
 def test_importing_the_readers_does_not_load_arrow():
-    code = (
-        "import sys, sortline.tables.read, sortline.tables.costs; print('pyarrow' in sys.modules)"
-    )
+    code = "import sys, sortline.tables.read; print('pyarrow' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from sortline.cli.documents import as_yaml
 from sortline.cli.files import name_after, opened
-from sortline.cli.options import Force, argument, option
+from sortline.cli.options import Force, Many, Name, argument, option
 from sortline.cli.session import Json, Session
 from sortline.cli.terminal import Block, Table, moment, tell
 from sortline.errors import InvalidInput, suggest
@@ -20,10 +20,10 @@ def convert(
     file: Annotated[Path, argument("FILE", "A fitted classifier or pipeline, saved by joblib.")],
     dataset: Annotated[str, option("NAME", "Uploaded rows that it was not fitted on.")],
     feature: Annotated[
-        list[str] | None,
+        Many,
         option("COLUMN", "Repeat for each input, in order. By default its own, or all columns."),
     ] = None,
-    name: Annotated[str | None, option("NAME", "By default, the file's.", "--name")] = None,
+    name: Name = None,
 ) -> None:
     """Upload a scikit-learn model as ONNX.
 

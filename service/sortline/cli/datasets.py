@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
 
 from sortline.cli.files import name_after, opened
-from sortline.cli.options import Dataset, FileLayout, Force, Labelling, TableFile, option
+from sortline.cli.options import Dataset, FileLayout, Force, Labelling, Name, TableFile
 from sortline.cli.session import Json, Session
 from sortline.cli.terminal import Block, Table, moment, percent
 from sortline.errors import listing
@@ -17,7 +16,7 @@ def upload(
     layout: FileLayout,
     labelling: Labelling,
     file: TableFile,
-    name: Annotated[str | None, option("NAME", "By default, the file's.", "--name")] = None,
+    name: Name = None,
 ) -> None:
     """Store a file of labelled rows as a data set."""
     session.show(put_dataset(session, file, name, layout, labelling), _dataset)
@@ -46,7 +45,7 @@ def delete_dataset(session: Session, dataset: Dataset, force: Force = False) -> 
     session.delete("datasets", dataset, what=f"data set {dataset}", force=force)
 
 
-def dataset_summary(dataset: Json) -> Iterator[Block]:
+def dataset_summary(dataset: Json) -> Iterator[str]:
     yield (
         f"Data set {dataset['name']}: {dataset['rows']:,} rows, {len(dataset['features']):,} "
         f"features, {len(dataset['classes']):,} classes{', with mass' * dataset['weighted']}."

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from sortline.cli.files import opened
 from sortline.cli.terminal import Verbatim
 from sortline.errors import InvalidInput
+from sortline.tables.spelling import PLAIN
 
 if TYPE_CHECKING:
     import yaml
@@ -26,7 +27,7 @@ _NAMES = frozenset(
 _KEYED_BY_NAMES = frozenset({"costs", "reject_cost", "priors", "lanes"})
 _NULLS = ("null", "~", "")
 _INTEGER = re.compile(r"[-+]?[0-9]+")
-_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_NUMBER = re.compile(PLAIN)
 
 
 def read_document(path: Path) -> dict[str, Any]:
@@ -35,7 +36,7 @@ def read_document(path: Path) -> dict[str, Any]:
 
     with opened(path) as file:
         try:
-            if path.suffix.lower() == ".json":
+            if _is_json(path):
                 document = json.load(
                     file, object_pairs_hook=_mapping, parse_float=_finite, parse_constant=_finite
                 )
@@ -49,6 +50,11 @@ def read_document(path: Path) -> dict[str, Any]:
     return document
 
 
+def as_text_for(path: Path, document: dict[str, Any]) -> str:
+    """What `read_document` reads back from a file of that name."""
+    return json.dumps(document, indent=2) + "\n" if _is_json(path) else as_yaml(document).text
+
+
 def as_yaml(document: dict[str, Any]) -> Verbatim:
     """Text that `read_document`, and any other YAML reader, reads back as the same."""
     import yaml
@@ -60,6 +66,10 @@ def as_yaml(document: dict[str, Any]) -> Verbatim:
             short_first, sort_keys=False, allow_unicode=printable, default_flow_style=None
         )
     )
+
+
+def _is_json(path: Path) -> bool:
+    return path.suffix.lower() == ".json"
 
 
 def _value(node: "yaml.Node | None", field: str) -> Any:

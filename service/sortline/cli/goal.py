@@ -7,19 +7,19 @@ from typing import Annotated, Any
 from sortline.cli import phrases
 from sortline.cli.documents import read_document
 from sortline.cli.files import opened
-from sortline.cli.options import FileLayout, Version, flag, option
+from sortline.cli.options import FileLayout, Many, Version, flag, option
 from sortline.cli.phrases import Limit
 from sortline.cli.session import Json, Session, given
 from sortline.errors import InvalidInput, suggest
 
-Many = list[str] | None
 Fields = dict[str, Any]
 
-_DROPPED: dict[str, Fields] = {
-    "costs": {"costs": None},
-    "limits": {"limits": []},
-    "lanes": {"lanes": None},
-    "priors": {"priors": None},
+_EMPTY: Fields = {"costs": None, "limits": [], "lanes": None, "priors": None}
+# The service checks a request's fields. These are merged first, so their form is checked here.
+_FORMS: dict[str, tuple[Any, str]] = {
+    "costs": (dict[str, dict[str, Any]], "{true class: {decision: cost}}"),
+    "limits": (list[Limit], "a list, such as [{measure: error, max: 0.01}]"),
+    "lanes": (dict[str, list[Any]], "{lane: [class, class]}"),
 }
 
 
@@ -50,31 +50,33 @@ class Goal:
 def build_request(session: Session, model: str, goal: Goal, layout: FileLayout) -> Fields:
     """All that the base point has is kept, unless an option replaces or drops it."""
     fields = _changes(session, goal, layout)
-    base_id = fields.pop("based_on", None) or "active"
-    base = session.get("models", model, "operating-points", base_id)
-    drop = [*_DROPPED] if goal.fresh else goal.drop or []
-    if unknown := [name for name in drop if name not in _DROPPED]:
-        raise InvalidInput(f"--drop: there is no {unknown[0]!r}. {suggest(unknown[0], _DROPPED)}")
-    kept = {} if goal.fresh else dict(base["request"])
-    for name in drop:
-        kept.pop(name, None)
-    if limits := _listed(fields.get("limits")):
+    base = session.get("models", model, "operating-points", fields.pop("based_on", "") or "active")
+    drop = _dropped(goal)
+    kept = {name: value for name, value in base["request"].items() if name not in drop}
+    if limits := fields.get("limits"):
         fields["limits"] = _joined(kept.get("limits") or [], limits)
     if goal.lane or goal.reject_lane:
         fields["lanes"] = _with_rejects(fields.get("lanes"), kept.get("lanes"), goal.reject_lane)
-    emptied = {field: value for name in drop for field, value in _DROPPED[name].items()}
+    emptied = {name: _EMPTY[name] for name in drop}
     if goal.fresh:
         # A cascade's reject cost is never a default: the service asks for it.
         return emptied | ({} if base["tuning"]["steps"] else {"reject_cost": None}) | fields
     if "costs" in drop and fields.get("costs"):
         # The service would lay the new cells over the base's, so its other fields go in full.
         return kept | {"cost_matrix": None} | emptied | fields
-    return {"based_on": base_id} | emptied | fields
+    return {"based_on": base["id"]} | emptied | fields
+
+
+def _dropped(goal: Goal) -> list[str]:
+    names = [name.strip() for entry in goal.drop or () for name in entry.split(",")]
+    if unknown := [name for name in names if name not in _EMPTY]:
+        raise InvalidInput(f"--drop: there is no {unknown[0]!r}. {suggest(unknown[0], _EMPTY)}")
+    return [*_EMPTY] if goal.fresh else names
 
 
 def _changes(session: Session, goal: Goal, layout: FileLayout) -> Fields:
     """The request file, under the options."""
-    fields = read_document(goal.request) if goal.request else {}
+    fields = _read_request(goal.request) if goal.request else {}
     fields |= given(
         diagonal=goal.diagonal,
         tvf_price=goal.tvf_price,
@@ -92,10 +94,22 @@ def _changes(session: Session, goal: Goal, layout: FileLayout) -> Fields:
     if goal.confidence:
         fields["confidence"] = phrases.number_or_none(goal.confidence, "--confidence")
     if limits := phrases.limits(goal.min or [], "min") + phrases.limits(goal.max or [], "max"):
-        fields["limits"] = _joined(_listed(fields.get("limits")), limits)
+        fields["limits"] = _joined(fields.get("limits") or [], limits)
     for cells in (_read_sheet(session, goal.cost_sheet, layout), phrases.costs(goal.cost or [])):
         if cells:
             fields["costs"] = _overlaid(fields.get("costs") or {}, cells)
+    return fields
+
+
+def _read_request(path: Path) -> Fields:
+    import msgspec
+
+    fields = read_document(path)
+    for name, (form, example) in _FORMS.items():
+        try:
+            msgspec.convert(fields.get(name), form | None)
+        except msgspec.ValidationError as error:
+            raise InvalidInput(f"In {path}, write `{name}` as {example}.") from error
     return fields
 
 
@@ -109,16 +123,8 @@ def _read_sheet(session: Session, path: Path | None, layout: FileLayout) -> Json
         return session.send_file("POST", ("cost-sheets",), file, **options)["costs"]
 
 
-def _overlaid(old: Json, new: Fields) -> Fields:
-    if not isinstance(old, dict) or not all(isinstance(row, dict) for row in old.values()):
-        raise InvalidInput("costs: write them as {true class: {decision: cost}}.")
+def _overlaid(old: Fields, new: Fields) -> Fields:
     return old | {true: old.get(true, {}) | row for true, row in new.items()}
-
-
-def _listed(limits: Json) -> list[Limit]:
-    if limits and not (isinstance(limits, list) and all(isinstance(x, dict) for x in limits)):
-        raise InvalidInput("limits: write a list, such as [{measure: error, max: 0.01}].")
-    return limits or []
 
 
 def _joined(old: list[Limit], new: list[Limit]) -> list[Limit]:

@@ -28,7 +28,8 @@ def _group(help_text: str, commands: dict[str, Command]) -> typer.Typer:
 
 app = _group(
     "Cost-tuned classifier hierarchies and cascades for sorting lines.\n\n"
-    "Every command but `serve` calls the service at SORTLINE_URL, with SORTLINE_API_KEY if set.",
+    "Every command but `serve` calls the service at SORTLINE_URL, with SORTLINE_API_KEY if set. "
+    "Options such as --json and --url follow the command's name.",
     {
         "serve": serve.serve,
         "quickstart": train.quickstart,

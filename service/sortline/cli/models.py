@@ -7,7 +7,7 @@ from typing import Annotated
 from sortline.cli import model_views
 from sortline.cli.documents import as_yaml
 from sortline.cli.files import name_after, opened, replacing
-from sortline.cli.options import Force, Model, Version, argument, option
+from sortline.cli.options import Force, Model, Name, Replace, Version, argument
 from sortline.cli.session import Json, Session
 from sortline.cli.terminal import Block, Table, moment
 
@@ -53,10 +53,13 @@ def delete_version(
 
 
 def export_model(
-    session: Session, model: Model, file: Annotated[Path, argument("FILE", "The file to write.")]
+    session: Session,
+    model: Model,
+    file: Annotated[Path, argument("FILE", "The file to write.")],
+    force: Replace = False,
 ) -> None:
     """Save a model with its versions and points."""
-    with replacing(file) as draft:
+    with replacing(file, force=force) as draft:
         size = draft.write_bytes(session.send("GET", ("models", model, "export")))
     answer = {"model": model, "file": str(file), "bytes": size}
     session.show(answer, lambda _: [f"Wrote {model} to {file} ({size:,} bytes)."])
@@ -65,7 +68,7 @@ def export_model(
 def import_model(
     session: Session,
     file: Annotated[Path, argument("FILE", "A file from `sortline export`.")],
-    name: Annotated[str | None, option("NAME", "By default, the file's.", "--name")] = None,
+    name: Name = None,
 ) -> None:
     """Serve an exported file as a new model."""
     with opened(file) as content:

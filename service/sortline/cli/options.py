@@ -19,12 +19,17 @@ def argument(metavar: str, help_text: str) -> Any:
     return Argument(metavar=metavar, help=help_text, show_default=False)
 
 
+Many = list[str] | None
+"""An option that may be repeated."""
+
 Model = Annotated[str, argument("MODEL", "The model's name.")]
 Dataset = Annotated[str, argument("DATASET", "The data set's name.")]
-TableFile = Annotated[Path, argument("FILE", "CSV, TSV, Excel, Parquet, JSON or ARFF.")]
+TableFile = Annotated[Path, argument("FILE", "CSV, Excel, Parquet, JSON or ARFF; - for stdin.")]
+Name = Annotated[str | None, option("NAME", "By default, the file's.", "--name")]
 Version = Annotated[int | None, option("N", "The version; by default the one that serves.")]
 Point = Annotated[str | None, option("ID", "The operating point; by default the active one.")]
 Force = Annotated[bool, flag("--force", "Delete it although it is in use.")]
+Replace = Annotated[bool, flag("--force", "Replace the file if it exists.")]
 NoWait = Annotated[bool, flag("--no-wait", "Print the job and return at once.")]
 AcceptNewFeatures = Annotated[
     bool, flag("--accept-new-features", "Confirm that the line sends the new version's features.")
@@ -48,18 +53,15 @@ class FileLayout:
     encoding: Annotated[str | None, option("NAME", "The text's encoding, such as cp1251.")] = None
 
 
-Columns = list[str] | None
-
-
 @dataclass(frozen=True)
 class Labelling:
     """What `tables.options.ReadOptions` adds."""
 
     label: Annotated[str | None, option("COLUMN", "The class column; by default `label`.")] = None
-    one_hot: Annotated[Columns, option("COLUMNS", "Instead of --label: one a class.")] = None
+    one_hot: Annotated[Many, option("COLUMNS", "Instead of --label: one a class.")] = None
     weight: Annotated[str | None, option("COLUMN", "The column with each row's mass.")] = None
-    ignore: Annotated[Columns, option("COLUMNS", "Columns to leave out: a,b or a..z.")] = None
-    keep: Annotated[Columns, option("COLUMNS", "Features that look like ids.")] = None
+    ignore: Annotated[Many, option("COLUMNS", "Columns to leave out: a,b or a..z.")] = None
+    keep: Annotated[Many, option("COLUMNS", "Features that look like ids.")] = None
     missing: Annotated[
         str | None, option("HOW", "Missing cells: refuse (default), drop_rows or drop_columns.")
     ] = None

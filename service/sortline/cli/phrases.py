@@ -3,6 +3,7 @@
 None needs quoting in a shell. A name that holds the separator itself goes in a request file.
 """
 
+import shlex
 from decimal import Decimal
 from typing import Any
 
@@ -72,7 +73,7 @@ def lanes(entries: list[str]) -> dict[str, list[str | None]]:
         lane, _, classes = entry.partition("=")
         if not lane or not classes:
             raise InvalidInput(f"--lane {entry}: write it as LANE=CLASS,CLASS.")
-        members.setdefault(lane, []).extend(classes.split(","))
+        members.setdefault(lane, []).extend(name.strip() for name in classes.split(","))
     return members
 
 
@@ -99,8 +100,10 @@ def not_in(old: list[Limit], new: list[Limit]) -> list[Limit]:
     return [limit for limit in old if (_subject(limit), _side(limit)) not in bounded]
 
 
-def _subject(limit: Limit) -> tuple[str, ...]:
-    return tuple(str(limit[key]) for key in ("measure", "of", "as") if limit.get(key) is not None)
+def _subject(limit: Limit) -> str:
+    return ":".join(
+        str(limit[key]) for key in ("measure", "of", "as") if limit.get(key) is not None
+    )
 
 
 def _side(limit: Limit) -> str:
@@ -112,9 +115,20 @@ def spelt(limit: Limit) -> str:
     >>> spelt({"measure": "purity", "of": "apple", "min": 0.98})
     'purity:apple >= 98%'
     """
+    return f"{_subject(limit)} {'>=' if _side(limit) == 'min' else '<='} {_bound(limit)}"
+
+
+def as_option(limit: Limit) -> str:
+    """
+    >>> as_option({"measure": "purity", "of": "red apple", "min": 0.98})
+    "--min 'purity:red apple=98%'"
+    """
+    return f"--{_side(limit)} " + shlex.quote(f"{_subject(limit)}={_bound(limit)}")
+
+
+def _bound(limit: Limit) -> str:
     bound = limit[_side(limit)]
-    value = f"{bound:g}" if limit["measure"] == "tvf" else f"{100 * bound:g}%"
-    return f"{':'.join(_subject(limit))} {'>=' if _side(limit) == 'min' else '<='} {value}"
+    return f"{bound:g}" if limit["measure"] == "tvf" else f"{100 * bound:g}%"
 
 
 def _pair(names: str, flag: str) -> tuple[str, str]:

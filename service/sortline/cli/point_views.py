@@ -47,11 +47,11 @@ def curve(traced: Json) -> Iterator[Block]:
     axes = [traced["x"], traced["y"]]
     of = "" if traced["of"] is None else f" of {traced['of']}"
     yield Table(
-        [*(f">{axis}{of}" for axis in axes), "limits that give it"],
+        [*(f">{axis}{of}" for axis in axes), "limits for `tune`"],
         [
             [
                 *(_value(axis, each[key]) for axis, key in zip(axes, "xy", strict=True)),
-                ", ".join(map(phrases.spelt, each["request"].get("limits") or ())),
+                " ".join(map(phrases.as_option, each["request"].get("limits") or ())),
             ]
             for each in traced["points"]
         ],

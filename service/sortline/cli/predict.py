@@ -1,21 +1,23 @@
 """Deciding a file of any length, a batch at a time."""
 
-import csv
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import asdict
-from functools import cache
+import math
+import sys
+from collections import deque
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager, redirect_stdout
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
 
 from typer import Option
 
-from sortline.cli.files import replacing
+from sortline.cli.decisions import Decided, write_decisions
+from sortline.cli.files import is_standard_output, opened, replacing
 from sortline.cli.models import get_version
-from sortline.cli.options import FileLayout, Model, Point, TableFile, option
+from sortline.cli.options import FileLayout, Many, Model, Point, Replace, TableFile, option
 from sortline.cli.session import Json, Session
-from sortline.cli.terminal import Block, Table, percent, progress_bar
-from sortline.errors import InvalidInput
+from sortline.cli.terminal import Block, Table, percent, printing, progress_bar, tell
+from sortline.errors import InvalidInput, listing
 
 if TYPE_CHECKING:
     from sortline.tables.options import FileOptions
@@ -23,10 +25,17 @@ if TYPE_CHECKING:
 
 _BATCH_ROWS = 5000
 _BATCH_CELLS = 200_000
-_TEXT = {"decision": "decisions", "lane": "lanes", "reason": "reasons", "decided_by": "decided_by"}
-_NUMBERS = {"confidence": "confidences", "tvf": "tvf"}
+_BATCHES_AHEAD = 2
+_OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".parquet", ".json", ".jsonl", ".arff", ".gz", ".zip")
 
-Decided = tuple["Batch", Json]
+
+@dataclass(frozen=True)
+class _Pinned:
+    """An operating point by its id, with its version's features."""
+
+    model: str
+    point: str
+    features: list[str]
 
 
 def predict(
@@ -34,10 +43,9 @@ def predict(
     layout: FileLayout,
     model: Model,
     file: TableFile,
-    output: Annotated[Path, option("FILE", "The CSV file to write.", "--output", "-o")],
-    carry: Annotated[
-        list[str] | None, option("COLUMN", "A column to copy, such as an id. Repeat for more.")
-    ] = None,
+    output: Annotated[Path, option("FILE", "The CSV file; - for stdout.", "--output", "-o")],
+    force: Replace = False,
+    carry: Annotated[Many, option("COLUMNS", "Columns to copy: id,lot or a..z.")] = None,
     point: Point = None,
     batch: Annotated[
         int | None, Option(metavar="N", min=1, help="Rows a request; by default up to 5,000.")
@@ -45,32 +53,32 @@ def predict(
 ) -> None:
     """Decide every row of a file, and write a CSV file.
 
-    One operating point decides the whole file. The output appears only when it is complete.
+    One operating point decides the whole file. The output file appears only when it is complete.
     """
     from sortline.tables.rows import read_rows
 
-    point, features = _pinned(session, model, point)
-    size = batch or max(1, min(_BATCH_ROWS, _BATCH_CELLS // len(features)))
-    batches = read_rows(file, features, batch=size, carry=carry or (), options=_options(layout))
-    with (
-        replacing(output, source=file) as draft,
-        draft.open("w", encoding="utf-8", newline="") as out,
-    ):
-        totals = _write(out, _decide(session, model, point, batches))
-        if not totals["rows"]:
+    pinned, options = _pin(session, model, point), _options(layout)
+    size = batch or max(1, min(_BATCH_ROWS, _BATCH_CELLS // len(pinned.features)))
+    with opened(file) as content, _writing(output, file, force=force) as out:
+        batches = read_rows(
+            content, pinned.features, batch=size, carry=carry or (), options=options
+        )
+        with closing(_reported(_decide(session, pinned, batches), pinned.features)) as decided:
+            totals = write_decisions(out, decided)
+        if not totals.rows:
             raise InvalidInput(f"{file} has no rows. Check the file, and --header.")
-    session.show(
-        {"model": model, "operating_point": point, "output": str(output)} | totals, _totals
-    )
+    summary = {"model": model, "operating_point": pinned.point, "output": str(output)}
+    with redirect_stdout(sys.stderr if is_standard_output(output) else sys.stdout):
+        session.show(summary | asdict(totals), _summary)
 
 
-def _pinned(session: Session, model: str, point: str | None) -> tuple[str, list[str]]:
-    """A point's id with its version's features. For the active one, a line's key is enough."""
+def _pin(session: Session, model: str, point: str | None) -> _Pinned:
+    """For the active point, a line's key is enough."""
     if point is None:
         serving = session.get("models", model)
-        return serving["operating_point"], serving["features"]
+        return _Pinned(model, serving["operating_point"], serving["features"])
     found = session.get("models", model, "operating-points", point)
-    return found["id"], get_version(session, model, found["version"])["features"]
+    return _Pinned(model, found["id"], get_version(session, model, found["version"])["features"])
 
 
 def _options(layout: FileLayout) -> "FileOptions":
@@ -85,50 +93,69 @@ def _options(layout: FileLayout) -> "FileOptions":
         raise InvalidInput(f"--{fault['loc'][0]}: {fault['msg']}.") from error
 
 
-def _decide(
-    session: Session, model: str, point: str, batches: Iterator["Batch"]
-) -> Iterator[Decided]:
-    done = 0
-    with progress_bar(with_end=False) as advance:
+@contextmanager
+def _writing(output: Path, source: Path, *, force: bool) -> Iterator[TextIO]:
+    if is_standard_output(output):
+        with printing():
+            yield sys.stdout
+        return
+    if output.suffix.lower() in _OTHER_FORMATS:
+        raise InvalidInput(f"The output is CSV, but {output} is named otherwise. End it in .csv.")
+    with (
+        replacing(output, force=force, source=source) as draft,
+        draft.open("w", encoding="utf-8", newline="") as out,
+    ):
+        yield out
+
+
+def _decide(session: Session, pinned: _Pinned, batches: Iterator["Batch"]) -> Iterator[Decided]:
+    """The answers in order. The service scores one batch while others are read and written."""
+    # Unlike an executor's, these threads do not hold up Ctrl-C while the service is silent.
+    from multiprocessing.pool import AsyncResult, ThreadPool
+
+    def ask(batch: "Batch") -> Decided:
+        body = {"rows": batch.values.tolist(), "operating_point": pinned.point}
+        return batch, session.post("models", pinned.model, "predict", body=body)
+
+    with ThreadPool(_BATCHES_AHEAD) as pool:
+        asked: deque[AsyncResult[Decided]] = deque()
         for batch in batches:
-            body = {"rows": batch.values.tolist(), "operating_point": point}
-            yield batch, session.post("models", model, "predict", body=body)
+            asked.append(pool.apply_async(ask, [batch]))
+            if len(asked) > _BATCHES_AHEAD:
+                yield asked.popleft().get()
+        yield from (each.get() for each in asked)
+
+
+def _reported(decided: Iterator[Decided], features: list[str]) -> Generator[Decided, None, None]:
+    """Count the rows as they pass, and say what the first unreadable one lacks."""
+    done, note = 0, None
+    with progress_bar(with_end=False) as advance:
+        for batch, answer in decided:
+            if note is None and "bad_input" in answer["reasons"]:
+                note = _unreadable(batch, answer["reasons"].index("bad_input"), features)
+            yield batch, answer
             advance(0, f"{(done := done + len(batch)):,} rows")
+    if note:
+        tell(note)
 
 
-def _write(out: TextIO, decided: Iterator[Decided]) -> dict[str, Json]:
-    """Write the CSV, and count what it holds."""
-    from sortline.tables.write import spreadsheet_safe
-
-    writer, safe_name = csv.writer(out, lineterminator="\n"), cache(spreadsheet_safe)
-    decisions, rejects, tvf = Counter[str | None](), Counter[str | None](), 0
-    for batch, answer in decided:
-        own = {
-            column: [safe_name(name or "") for name in answer[field]]
-            for column, field in _TEXT.items()
-            if field in answer
-        } | {column: answer[field] for column, field in _NUMBERS.items()}
-        if not decisions:
-            carried = (f"input_{name}" if name in {"row", *own} else name for name in batch.text)
-            writer.writerow(["row", *map(spreadsheet_safe, carried), *own])
-        copies = (map(spreadsheet_safe, cells) for cells in batch.text.values())
-        writer.writerows(zip(batch.rows.tolist(), *copies, *own.values(), strict=True))
-        decisions.update(answer["decisions"])
-        rejects.update(answer["reasons"])
-        tvf += answer["accounting"]["tvf"]
-    rows = decisions.total()
-    del decisions[None], rejects[None]
-    return {"rows": rows, "decisions": dict(decisions), "rejects": dict(rejects), "tvf": tvf}
+def _unreadable(batch: "Batch", at: int, features: list[str]) -> str:
+    cells = zip(features, batch.values[at], strict=True)
+    lacking = [name for name, value in cells if math.isnan(value)]
+    cause = f"no plain number under {listing(lacking)}"
+    if len(lacking) == len(features):
+        cause = "too many or too few cells, or no plain number"
+    return f"Note: row {batch.rows[at]}, the first with bad input, has {cause}."
 
 
-def _totals(totals: Json) -> Iterator[Block]:
-    rows = totals["rows"]
+def _summary(summary: Json) -> Iterator[Block]:
+    rows = summary["rows"]
     yield (
-        f"Wrote {rows:,} rows to {totals['output']}, decided at point {totals['operating_point']} "
-        f"for a mean TVF of {totals['tvf'] / rows:.1f}."
+        f"Wrote {rows:,} rows to {summary['output']}, decided at point "
+        f"{summary['operating_point']} for a mean TVF of {summary['tvf'] / rows:.1f}."
     )
-    counts = sorted(totals["decisions"].items())
-    counts += [(f"(rejected: {reason})", count) for reason, count in totals["rejects"].items()]
+    counts = sorted(summary["decisions"].items())
+    counts += [(f"(rejected: {reason})", count) for reason, count in summary["rejects"].items()]
     yield Table(
         ["decision", ">rows", ">share"],
         [[name, f"{count:,}", percent(count / rows)] for name, count in counts],

@@ -34,7 +34,6 @@ _ERRORS = {
     504: errors.Unavailable,
 }
 _NAME = re.compile(r"\w[\w.-]*")
-_CHUNK_BYTES = 2**16
 _CONNECT_SECONDS = 10
 _ANSWER_SECONDS = 3600
 _NEVER_PROXIED = ("all://localhost", "all://127.0.0.1", "all://[::1]")
@@ -59,9 +58,7 @@ class Session(AbstractContextManager["Session"]):
         return _json(self.send("PUT", route, body=_encoded(body)))
 
     def send_file(self, method: str, route: Route, file: BinaryIO, /, **query: object) -> Json:
-        # httpx would take a pipe's size, which is 0, for its length.
-        body = file if file.seekable() else iter(lambda: file.read(_CHUNK_BYTES), b"")
-        return _json(self.send(method, route, body=body, query=query))
+        return _json(self.send(method, route, body=file, query=query))
 
     def delete(self, *route: str | int, what: str, **query: object) -> None:
         self.send("DELETE", route, query=query)
@@ -72,7 +69,7 @@ class Session(AbstractContextManager["Session"]):
         method: str,
         route: Route,
         *,
-        body: bytes | Iterable[bytes] = b"",
+        body: bytes | BinaryIO = b"",
         query: Mapping[str, Any] | None = None,
     ) -> bytes:
         """The answer's content, or the error that it stands for. Bytes are sent as JSON."""
@@ -94,8 +91,8 @@ class Session(AbstractContextManager["Session"]):
         except httpx.RequestError as error:
             address = self._http.base_url.copy_with(userinfo=b"")
             raise errors.Unavailable(
-                f"No answer from {address} ({error}). Start the service with `sortline serve`, or "
-                "set SORTLINE_URL to its address."
+                f"No answer from {address} ({error}). Start the service with `sortline serve` and "
+                "wait until it listens, or set SORTLINE_URL to its address."
             ) from error
         if not response.is_success:
             raise _error(response)

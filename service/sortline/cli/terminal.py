@@ -1,17 +1,25 @@
 """Writing for people. Names come from users' files, so none is read as markup or as an escape."""
 
+import io
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime
 from typing import TYPE_CHECKING
+
+import typer
+
+from sortline.errors import InvalidInput
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
 Advance = Callable[[float, str], None]
 
+_CLOSED_PIPE = 141  # As if SIGPIPE had ended the command, which is what shells expect.
 _UNCUT = 100_000  # A narrow window may wrap a table, but must not cut digits or ids off.
 
 
@@ -49,10 +57,30 @@ def tell(message: str) -> None:
     print(plain(message), file=sys.stderr)
 
 
+@contextmanager
+def printing() -> Iterator[None]:
+    """Standard output in UTF-8 whatever the locale, and a plain end if it cannot be written."""
+    try:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+        yield
+        print(end="", flush=True)
+    except OSError as error:
+        # Python would try the rest of its buffer again on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise typer.Exit(_CLOSED_PIPE) from error
+        raise InvalidInput(
+            f"Standard output cannot be written: {error.strerror}. Check where it leads."
+        ) from error
+
+
+@printing()
 def print_json(answer: object) -> None:
     print(json.dumps(answer, indent=2))
 
 
+@printing()
 def print_blocks(blocks: Iterable[Block]) -> None:
     """Tables and verbatim text stand between empty lines."""
     before: Block | None = None
@@ -120,6 +148,4 @@ def percent(share: float | None) -> str | None:
 
 def moment(timestamp: str) -> str:
     """An ISO time in the local zone, to the second."""
-    from datetime import datetime
-
     return f"{datetime.fromisoformat(timestamp).astimezone():%Y-%m-%d %H:%M:%S}"

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from sortline.cli import jobs, model_views
 from sortline.cli.datasets import dataset_summary, put_dataset
-from sortline.cli.documents import as_yaml, read_document
+from sortline.cli.documents import as_text_for, as_yaml, read_document
 from sortline.cli.files import replacing
 from sortline.cli.models import get_version
 from sortline.cli.options import (
@@ -16,13 +16,14 @@ from sortline.cli.options import (
     Labelling,
     Model,
     NoWait,
+    Replace,
     TableFile,
     Version,
     argument,
     option,
 )
 from sortline.cli.session import Json, Session, given
-from sortline.cli.terminal import Block
+from sortline.cli.terminal import Block, tell
 
 Seed = Annotated[int | None, option("N", "The same rows and seed give the same result.")]
 
@@ -42,6 +43,8 @@ def quickstart(
     specification to edit.
     """
     dataset = put_dataset(session, file, name, layout, labelling)
+    for line in dataset_summary(dataset):
+        tell(line)  # Before training, so that a misread file can be stopped.
     proposal = session.get("datasets", dataset["name"], "proposal")
     job = session.post("models", dataset["name"], "versions", body=proposal)
     made = {"dataset": dataset, "specification": proposal, "version": jobs.result_of(session, job)}
@@ -49,7 +52,6 @@ def quickstart(
 
 
 def _quickstart(made: Json) -> Iterator[Block]:
-    yield from dataset_summary(made["dataset"])
     name = made["version"]["name"]
     yield from model_views.new_version(made["version"])
     yield "The specification that trained it:"
@@ -101,16 +103,17 @@ def compare_cascades(
         Path | None, option("FILE", "The set-ups to try, as JSON or YAML; by default all 80.")
     ] = None,
     save: Annotated[
-        Path | None, option("FILE", "Write the best set-up as a YAML specification to train.")
+        Path | None, option("FILE", "Write the best set-up as a specification to train.")
     ] = None,
+    force: Replace = False,
     seed: Seed = None,
 ) -> None:
     """Rank cascade set-ups, and say whether a cascade pays."""
     body = (read_document(spec) if spec else {}) | given(seed=seed)
-    with replacing(save, source=spec) if save else nullcontext() as draft:
+    with replacing(save, force=force, source=spec) if save else nullcontext() as draft:
         job = session.post("datasets", dataset, "cascade-comparisons", body=body)
         ranking = jobs.result_of(session, job)
-        if draft:
+        if save and draft:
             best = {"dataset": dataset, "cascade": ranking["set_ups"][0]["cascade"]}
-            draft.write_text(as_yaml(best).text, encoding="utf-8")
+            draft.write_text(as_text_for(save, best), encoding="utf-8")
     session.show(ranking, model_views.comparison)

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from sortline.errors import TooLarge
 
+LONGEST_NAME = 256
+"""Characters in the name of a class or column."""
+
 _SPARE_COLUMNS = 100
 _SPARE_BYTES = 2**29
 _LARGEST_EXPANSION = 100

@@ -19,7 +19,7 @@ from sortline.tables.bounds import Bounds
 from sortline.tables.dialect import Dialect, find_dialect
 from sortline.tables.layout import Layout, extent, find_layout
 from sortline.tables.options import FileOptions
-from sortline.tables.table import Block, Cells, Table, column_name, from_rows, matching
+from sortline.tables.table import Block, Cells, Table, matching
 
 _HEAD_LINES = 100
 _HEAD_LENGTH = 2**17
@@ -45,10 +45,9 @@ def read_delimited(
     body = _Lines(map(dialect.unwrap, chain([first], chunks)))
     deque(islice(dialect.rows(body), layout.start), maxlen=0)
     return Table(
-        names=[name or column_name(at) for at, name in enumerate(layout.names)],
+        header=layout.names,
         blocks=_blocks(body, dialect, layout, bounds, first_row + layout.start),
         notes=layout.notes,
-        unnamed=frozenset(at for at, name in enumerate(layout.names) if not name),
         has_header=layout.has_header,
         continental=dialect.delimiter == ";",
     )
@@ -143,8 +142,9 @@ def _any_rows(
             rows.append(row if len(row) == width else (row + [""] * width)[:width])
         if text.tell() == len(chunk):
             break
-    block = Block(np.array(numbers, dtype=np.int64), from_rows(rows, width), ragged)
-    return block, number - first_row + 1
+    cells = zip(*rows, strict=True) if rows else [()] * width
+    columns = [pa.array(column, pa.string()) for column in cells]
+    return Block(np.array(numbers, dtype=np.int64), columns, ragged), number - first_row + 1
 
 
 def _numbered(rows: Iterator[list[str]], number: int) -> Iterator[tuple[int, list[str]]]:

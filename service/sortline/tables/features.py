@@ -1,18 +1,13 @@
 """Which columns are measurements, and their values."""
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
 
-from sortline.arrays import Floats, Ints
-from sortline.errors import InvalidInput
+from sortline.arrays import LARGEST, Floats
 from sortline.tables.numbers import Notation, is_missing
 from sortline.tables.spelling import ANY_NUMBER, looks_like_number
-from sortline.tables.table import Cells, as_text, matching, shown
-
-LARGEST = 1e100
-"""Sums of squares of such values stay finite."""
+from sortline.tables.table import Column, as_text, matching
 
 _ID_NAME = re.compile(r"(?i:(.*[\W_])?id|id[\W_].*|unnamed: \d+|__index_level_\d+__)|.*[a-z]I[dD]")
 _SERIAL_NAME = re.compile(
@@ -22,19 +17,6 @@ _SERIAL_NAME = re.compile(
 _QUANTITY = rf"[\p{{Sc}}<>~(]?\s*{ANY_NUMBER}[^0-9]{{0,8}}[23]?"
 _SURE_COUNT = 30
 _POSSIBLE_COUNT = 5
-
-
-@dataclass(frozen=True)
-class Column:
-    """`rows` holds the numbers that messages give the cells."""
-
-    name: str
-    cells: Cells
-    rows: Ints
-
-    def refuse(self, at: int, problem: str) -> InvalidInput:
-        place = f"Row {self.rows[at]}, column {self.name!r}"
-        return InvalidInput(f"{place} holds {shown(self.cells, at)}, {problem}")
 
 
 def require_numbers(column: Column, values: Floats, notation: Notation) -> None:
@@ -76,10 +58,8 @@ def reason_to_leave_out(column: Column, values: Floats, *, named: bool) -> str |
         if named and (not is_quantity or _ID_NAME.fullmatch(column.name)):
             return "holds text"
     elif (numbers == np.floor(numbers)).all():
-        if _ID_NAME.fullmatch(column.name):
-            return "looks like an id"
         suspect = not named or _SERIAL_NAME.fullmatch(column.name)
-        if suspect and len(np.unique(numbers)) == len(numbers):
+        if _ID_NAME.fullmatch(column.name) or (suspect and len(np.unique(numbers)) == len(numbers)):
             return "looks like an id"
         if len(values) >= _SURE_COUNT and counts_rows(values):
             return "looks like a row number"

@@ -3,17 +3,16 @@
 import io
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import BinaryIO
 
 from sortline.errors import InvalidInput
 from sortline.tables.bounds import Bounds
-from sortline.tables.conversion.launch import convert
-from sortline.tables.conversion.order import Kind, Order
+from sortline.tables.conversion.launch import Kind, Order, convert
 from sortline.tables.delimited import read_delimited
 from sortline.tables.options import FileOptions
 from sortline.tables.table import Table
-from sortline.tables.text import find_encoding, open_text, read_opening, whole_lines
+from sortline.tables.text import open_text, peek, whole_lines
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _FOREIGN = {
@@ -30,23 +29,22 @@ _OPENING = 2**16
 
 
 def open_table(
-    source: bytes | BinaryIO, wanted: Sequence[str], options: FileOptions, bounds: Bounds
+    file: BinaryIO, wanted: Sequence[str], options: FileOptions, bounds: Bounds
 ) -> Table:
     """The table in any supported file. `wanted` column names help to find its sheet and header.
 
-    An open file of delimited text or Parquet is read as its blocks are, in bounded memory.
+    The file must be seekable. Delimited text and Parquet are read a block at a time.
     """
-    file = io.BytesIO(source) if isinstance(source, bytes) else source
     start = file.read(_OPENING)
     file.seek(0)
     if start.startswith(_WORKBOOKS):
-        return _converted("workbook", file.read(), "", wanted, options, bounds)
+        return _converted("workbook", file.read(), wanted, options, bounds)
     if options.sheet is not None:
         raise InvalidInput("`sheet` is set, but the file is not a workbook. Leave it out.")
     if re.match(rb"PAR1[\x00-\x08\x15]", start):
         from sortline.tables.parquet import read_parquet
 
-        return read_parquet(source, bounds.allowance(file.seek(0, io.SEEK_END)), bounds)
+        return read_parquet(file, bounds)
     for pattern, kind in _FOREIGN.items():
         if re.match(pattern, start):
             raise InvalidInput(
@@ -58,31 +56,25 @@ def open_table(
 def _open_text(
     file: BinaryIO, wanted: Sequence[str], options: FileOptions, bounds: Bounds
 ) -> Table:
-    encoding = options.encoding or find_encoding(file)
-    text = open_text(file, encoding)
-    opening = read_opening(text, _OPENING)
+    text = open_text(file, options.encoding)
+    opening = peek(text, _OPENING)
     if _JSON.match(opening) or _ARFF.match(opening):
         kind: Kind = "json" if _JSON.match(opening) else "arff"
         with text:
-            table = _converted(kind, file.read(), encoding, wanted, options, bounds)
+            table = _converted(kind, peek(text).encode(errors="replace"), wanted, options, bounds)
     else:
         table = read_delimited(whole_lines(text, bounds.line_length), wanted, options, bounds)
-    if encoding == "Windows-1252" and not options.encoding:
+    if text.encoding == "Windows-1252" and not options.encoding:
         note = "Read the text as Windows-1252. If names look wrong, set `encoding`."
         return replace(table, notes=[note, *table.notes])
     return table
 
 
 def _converted(
-    kind: Kind,
-    data: bytes,
-    encoding: str,
-    wanted: Sequence[str],
-    options: FileOptions,
-    bounds: Bounds,
+    kind: Kind, data: bytes, wanted: Sequence[str], options: FileOptions, bounds: Bounds
 ) -> Table:
     mark = "," if options.decimal == "comma" else "."
-    order = Order(kind, encoding, list(wanted), options.sheet, mark, asdict(bounds))
+    order = Order(kind, len(data), list(wanted), options.sheet, mark, bounds)
     converted, notes = convert(data, order)
     chunks = whole_lines(open_text(io.BytesIO(converted), "utf-8"), bounds.line_length)
     if kind == "workbook":

@@ -5,28 +5,30 @@ import numpy as np
 from sortline.arrays import Floats, Ints
 from sortline.dataset import Dataset
 from sortline.errors import InvalidInput, listing
-from sortline.tables.bounds import Bounds
-from sortline.tables.features import Column, counts_rows, reason_to_leave_out, require_numbers
-from sortline.tables.labels import Labels, check_name, read_labels, read_one_hot
+from sortline.tables.bounds import LONGEST_NAME, Bounds
+from sortline.tables.features import counts_rows, reason_to_leave_out, require_numbers
+from sortline.tables.labels import Labels, read_labels, read_one_hot
 from sortline.tables.missing import complete_part
 from sortline.tables.numbers import Notation, find_notation
 from sortline.tables.options import ReadOptions
 from sortline.tables.roles import Roles, find_roles
-from sortline.tables.table import Table
+from sortline.tables.table import Column, Table
 
 _HEAVIEST = 1e15
-_LONGEST_NAME = 256
 _BAND_ROWS = 4096
 
 
 def to_dataset(table: Table, options: ReadOptions, bounds: Bounds) -> tuple[Dataset, list[str]]:
     """The data set in a table, and notes on whatever was left out or changed."""
     block = table.gathered()
-    roles = find_roles(table, block, options)
-    columns = [Column(*pair, block.rows) for pair in zip(table.names, block.columns, strict=True)]
-    numeric = [(columns[at].name, columns[at].cells) for at in roles.candidates + roles.weight]
-    notation = find_notation(table, options.decimal, block.rows, numeric) or Notation()
-    labels = _labels([columns[at] for at in roles.labels], notation, options, bounds)
+    columns = block.named(table.names)
+    roles = find_roles(table, columns, options)
+    numeric = [columns[at] for at in roles.candidates + roles.weight]
+    notation = find_notation(table, options.decimal, numeric) or Notation()
+    if options.one_hot:
+        labels = read_one_hot([columns[at] for at in roles.labels], notation, bounds)
+    else:
+        labels = read_labels(columns[roles.labels[0]], options, bounds)
     features, notes = _features(table, columns, roles, notation)
     if len(features) > bounds.features:
         raise bounds.too_wide()
@@ -45,18 +47,6 @@ def to_dataset(table: Table, options: ReadOptions, bounds: Bounds) -> tuple[Data
     return dataset, table.notes + notes + labels.notes + dropped + _class_notes(labels, dataset)
 
 
-def _labels(
-    columns: list[Column], notation: Notation, options: ReadOptions, bounds: Bounds
-) -> Labels:
-    first = columns[0]
-    if not options.one_hot:
-        return read_labels(first.name, first.cells, first.rows, options, bounds)
-    for column in columns:
-        check_name(column.name, "The name of a `one_hot` column")
-    marks = np.column_stack([notation.parse(column.cells) for column in columns])
-    return read_one_hot([column.name for column in columns], marks, first.rows, bounds)
-
-
 def _features(
     table: Table, columns: list[Column], roles: Roles, notation: Notation
 ) -> tuple[dict[str, Floats], list[str]]:
@@ -64,7 +54,7 @@ def _features(
     features, notes = {}, []
     for at in roles.candidates:
         column, values = columns[at], notation.parse(columns[at].cells)
-        named = at not in table.unnamed or not table.has_header
+        named = bool(table.header[at]) or not table.has_header
         kept = at in roles.keep or (len(roles.candidates) == 1 and counts_rows(values))
         reason = None if kept else reason_to_leave_out(column, values, named=named)
         if reason is None:
@@ -73,9 +63,10 @@ def _features(
             features[column.name] = values
             if at not in roles.keep and counts_rows(values):
                 notes.append(f"{column.name!r} counts up in ones. If it is an id, `ignore` it.")
-        elif at not in table.unnamed or reason != "is empty":
+        elif table.header[at] or reason != "is empty":
             remedy = " If it is a feature, name it in `keep`." if "looks" in reason else ""
-            notes.append(f"Left out the column {column.name[:256]!r}, which {reason}.{remedy}")
+            name = column.name[:LONGEST_NAME]
+            notes.append(f"Left out the column {name!r}, which {reason}.{remedy}")
     if not features:
         raise InvalidInput(
             " ".join(["The file has no column of measurements. Add one.", *notes[:5]])
@@ -89,9 +80,9 @@ def _check_feature_name(name: str, *, confirmed: bool) -> None:
             f"The header gives {name} no name, so cells may have shifted. Name the column, or set "
             f"`ignore={name}` or `keep={name}`."
         )
-    if len(name) > _LONGEST_NAME or "\0" in name:
+    if len(name) > LONGEST_NAME or "\0" in name:
         raise InvalidInput(
-            f"The column name {name[:60]!r} has a NUL or more than {_LONGEST_NAME} characters. "
+            f"The column name {name[:60]!r} has a NUL or more than {LONGEST_NAME} characters. "
             "Shorten it."
         )
 

@@ -4,23 +4,24 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.compute as pc
 
-from sortline.arrays import Floats, Ints
+from sortline.arrays import Ints
 from sortline.errors import InvalidInput, TooLarge, listing
-from sortline.tables.bounds import Bounds
+from sortline.tables.bounds import LONGEST_NAME, Bounds
+from sortline.tables.numbers import Notation
 from sortline.tables.options import ReadOptions
-from sortline.tables.table import Cells, as_numpy, as_text
+from sortline.tables.table import Column, as_numpy, as_text
 
-_LONGEST = 256
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _FINAL_POINT = re.compile(r"\.0*$")
 
 
-class Labels(NamedTuple):
+@dataclass(frozen=True)
+class Labels:
     """`indices` points into the sorted `classes`, and is -1 where a row has no label."""
 
     classes: list[str]
@@ -28,18 +29,16 @@ class Labels(NamedTuple):
     notes: list[str]
 
 
-def read_labels(
-    name: str, cells: Cells, rows: Ints, options: ReadOptions, bounds: Bounds
-) -> Labels:
+def read_labels(column: Column, options: ReadOptions, bounds: Bounds) -> Labels:
     """Labels as typed, but trimmed and with accents composed (NFC), which no reader can see."""
-    stored = pc.unique(cells)
+    name, stored = column.name, pc.unique(column.cells)
     # Spellings that will be merged count too, so this first bound is a loose one.
     _check_count(len(stored) // 10, len(stored), name, bounds)
-    indices = as_numpy(pc.index_in(cells, value_set=stored)).astype(np.int64)
+    indices = as_numpy(pc.index_in(column.cells, value_set=stored)).astype(np.int64)
     typed = as_text(stored).to_pylist()
     labels = [unicodedata.normalize("NFC", label) for label in typed]
     notes = ["Composed the accents in labels (Unicode NFC)."] if labels != typed else []
-    first_rows = rows[np.unique(indices, return_index=True)[1]].tolist()
+    first_rows = column.rows[np.unique(indices, return_index=True)[1]].tolist()
     for label, row in zip(labels, first_rows, strict=True):
         check_name(label, f"The label in row {row}, column {name!r}")
     counts = np.bincount(indices).tolist()
@@ -50,9 +49,13 @@ def read_labels(
     return Labels(classes, positions[indices], notes)
 
 
-def read_one_hot(names: Sequence[str], marks: Floats, rows: Ints, bounds: Bounds) -> Labels:
-    """The name of the column of `marks` (rows, names) that holds each row's single 1."""
+def read_one_hot(columns: Sequence[Column], notation: Notation, bounds: Bounds) -> Labels:
+    """The name of the column that holds each row's single 1."""
+    names, rows = [column.name for column in columns], columns[0].rows
     _check_count(len(names), len(names), "one_hot", bounds)
+    for name in names:
+        check_name(name, "The name of a `one_hot` column")
+    marks = np.column_stack([notation.parse(column.cells) for column in columns])
     ones = marks == 1
     for at in np.flatnonzero((ones.sum(axis=1) > 1) | ~(ones | (marks == 0)).all(axis=1))[:1]:
         raise InvalidInput(
@@ -65,10 +68,10 @@ def read_one_hot(names: Sequence[str], marks: Floats, rows: Ints, bounds: Bounds
 
 def check_name(name: str, where: str) -> None:
     """Refuse what cannot name a class. It is usually the work of an unclosed quote."""
-    if len(name) > _LONGEST or _CONTROL.search(name):
+    if len(name) > LONGEST_NAME or _CONTROL.search(name):
         raise InvalidInput(
-            f"{where} ({name[:60]!r}) has more than {_LONGEST} characters, a line break or another "
-            "control character. Correct it, and close any quote that it opens."
+            f"{where} ({name[:60]!r}) has more than {LONGEST_NAME} characters, a line break or "
+            "another control character. Correct it, and close any quote that it opens."
         )
 
 

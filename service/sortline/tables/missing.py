@@ -4,10 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from sortline.arrays import Floats, Ints
+from sortline.arrays import Floats, Ints, Mask
 from sortline.errors import InvalidInput, listing
 from sortline.tables.options import ReadOptions
-from sortline.tables.table import Mask
 
 _ROWS_LISTED = 10
 

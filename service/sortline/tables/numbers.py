@@ -8,11 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sortline.arrays import Floats, Ints
-from sortline.errors import InvalidInput
+from sortline.arrays import Floats, Mask
 from sortline.tables.options import DecimalMark
 from sortline.tables.spelling import EXPONENT, GROUP_SPACES, MINUS, PLAIN
-from sortline.tables.table import Cells, Mask, Table, as_numpy, as_text, is_text, matching, shown
+from sortline.tables.table import Cells, Column, Table, as_numpy, as_text, matching
 
 _MISSING = r"(?i)|\?|-+|\.|n/?a|-?nan|null|none|#(n/a|div/0!|value!|ref!|name\?|num!|null!)"
 _COULD_BE_THOUSANDS = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
@@ -32,7 +31,7 @@ class Notation:
 
         A column of nothing but true and false is 1 and 0.
         """
-        if self.mark == "point" or not is_text(cells):
+        if self.mark == "point":
             with suppress(pa.ArrowInvalid):
                 return _cast(cells)
         text = self._as_plain(as_text(cells))
@@ -63,33 +62,34 @@ def is_missing(cells: Cells) -> Mask:
 
 
 def find_notation(
-    table: Table, decimal: DecimalMark | None, rows: Ints, columns: Sequence[tuple[str, Cells]]
+    table: Table, decimal: DecimalMark | None, columns: Sequence[Column]
 ) -> Notation | None:
-    """The notation of some named columns, or `None` if none of their cells has a decimal mark.
+    """The notation of some columns, or `None` if none of their cells has a decimal mark.
 
     The mark that more cells prove wins. A cell such as 1,234 proves neither, and if there are only
     such cells, the user must choose.
     """
-    if table.decimal or decimal:
-        return Notation(table.decimal or decimal or "point", grouped=not table.decimal)
+    if mark := table.decimal or decimal:
+        return Notation(mark, grouped=not table.decimal)
     if not columns:
         return None
-    for count in (_SAMPLE_CELLS // len(columns) + 1, len(rows)):
-        parts = [part for _, cells in columns for part in pa.chunked_array(cells[:count]).chunks]
+    for count in (_SAMPLE_CELLS // len(columns) + 1, len(columns[0].rows)):
+        parts = [part for each in columns for part in pa.chunked_array(each.cells[:count]).chunks]
         text = pa.chunked_array(parts, pa.string())
         marked = as_text(text.filter(pc.match_substring_regex(text, "[.,]")))
         proof = marked.filter(~matching(marked, _COULD_BE_THOUSANDS))
-        points, commas = (matching(proof, _decimal(mark)).sum() for mark in ".,")
+        points, commas = (matching(proof, _decimal(sign)).sum() for sign in ".,")
         if points or commas:
             return Notation("comma" if commas > points else "point")
     if not len(marked):
         return None
     doubtful = _COULD_BE_THOUSANDS if table.continental else _COULD_BE_THOUSANDS.replace(".,", ",")
-    for name, cells in columns:
-        for at in np.flatnonzero(matching(as_text(cells), doubtful))[:1]:
-            raise InvalidInput(
-                f"Row {rows[at]}, column {name!r} holds {shown(cells, at)}, whose mark may set off "
-                "decimals or thousands. Set `decimal=point` or `decimal=comma`."
+    for column in columns:
+        for at in np.flatnonzero(matching(as_text(column.cells), doubtful))[:1]:
+            raise column.refuse(
+                at,
+                "whose mark may set off decimals or thousands. Set `decimal=point` or "
+                "`decimal=comma`.",
             )
     return Notation()
 

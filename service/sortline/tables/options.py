@@ -5,9 +5,6 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from sortline.schema import Label, Request
-from sortline.tables.bounds import Bounds
-
-__all__ = ["Bounds", "DecimalMark", "Delimiter", "FileOptions", "ReadOptions"]
 
 DecimalMark = Literal["point", "comma"]
 Delimiter = Literal["tab", "semicolon", "pipe", "comma", "space"]

@@ -1,5 +1,6 @@
 """Parquet files."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO
@@ -11,15 +12,14 @@ import pyarrow.parquet as pq
 
 from sortline.errors import InvalidInput, SortlineError, listing
 from sortline.tables.bounds import Bounds, too_expanded
-from sortline.tables.table import Block, Cells, Table, column_name
+from sortline.tables.table import Block, Cells, Table
 
 _BLOCK_CELLS = 2**21
 _BLOCK_ROWS = 2**15
 
 
-def read_parquet(source: bytes | BinaryIO, allowance: int, bounds: Bounds) -> Table:
-    """The table in a file whose cells may unpack to `allowance` bytes."""
-    source = pa.BufferReader(source) if isinstance(source, bytes) else source
+def read_parquet(source: BinaryIO, bounds: Bounds) -> Table:
+    allowance = bounds.allowance(source.seek(0, io.SEEK_END))
     with _reading():
         described = pq.ParquetFile(source)
         metadata, fields = described.metadata, list(described.schema_arrow)
@@ -35,10 +35,9 @@ def read_parquet(source: bytes | BinaryIO, allowance: int, bounds: Bounds) -> Ta
         file = pq.ParquetFile(source, metadata=metadata, read_dictionary=stored, pre_buffer=False)
     notes = [f"Left out the column(s) of lists, records or bytes: {listing(others)}."]
     return Table(
-        names=[name.strip() or column_name(at) for at, name in enumerate(stored)],
+        header=[name.strip() for name in stored],
         blocks=_blocks(file, stored, allowance, bounds),
         notes=notes if others else [],
-        unnamed=frozenset(at for at, name in enumerate(stored) if not name.strip()),
         decimal="point",
     )
 

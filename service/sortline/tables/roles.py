@@ -8,7 +8,7 @@ from sortline.tables.numbers import is_missing
 from sortline.tables.options import ReadOptions
 from sortline.tables.selection import locate, require_distinct, select
 from sortline.tables.spelling import ANY_NUMBER
-from sortline.tables.table import Block, Cells, Table, as_text, matching
+from sortline.tables.table import Column, Table, as_text, matching
 
 _HINT_ROWS = 20
 
@@ -23,10 +23,10 @@ class Roles:
     keep: frozenset[int]
 
 
-def find_roles(table: Table, block: Block, options: ReadOptions) -> Roles:
+def find_roles(table: Table, columns: list[Column], options: ReadOptions) -> Roles:
     if options.one_hot and options.label != "label":
         raise InvalidInput("Both `label` and `one_hot` say where the classes are. Set only one.")
-    labels = select(table, options.one_hot, "one_hot") or _label_column(table, block, options.label)
+    labels = select(table, options.one_hot, "one_hot") or _label(table, columns, options.label)
     weight = locate(table, [options.weight] if options.weight else [], "which `weight` names")
     ignore, keep = select(table, options.ignore, "ignore"), select(table, options.keep, "keep")
     taken: dict[int, str] = {}
@@ -44,22 +44,17 @@ def find_roles(table: Table, block: Block, options: ReadOptions) -> Roles:
     return Roles(labels, weight, candidates, frozenset(keep))
 
 
-def _label_column(table: Table, block: Block, name: str) -> list[int]:
+def _label(table: Table, columns: list[Column], name: str) -> list[int]:
     """The label column's position. If it is absent, the message offers the columns of text."""
     hint = ""
     if find_column(name, table.names) is None:
-        texts = [
-            other
-            for other, cells in zip(table.names, block.columns, strict=True)
-            if _holds_words(cells)
-        ]
-        if texts:
+        if texts := [column.name for column in columns if _holds_words(column)]:
             hint = f"Set `label` to the column of classes, such as {listing(texts)}."
         elif not table.has_header:
             hint = "If each class has a column of 0s and 1s, list those as `one_hot`."
     return locate(table, [name], "which `label` names", hint=hint)
 
 
-def _holds_words(cells: Cells) -> bool:
-    head = cells[:_HINT_ROWS]
+def _holds_words(column: Column) -> bool:
+    head = column.cells[:_HINT_ROWS]
     return bool((matching(as_text(head), ANY_NUMBER) | is_missing(head)).mean() <= 0.5)

@@ -3,16 +3,16 @@
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
 from sortline.arrays import Floats, Ints
-from sortline.errors import InvalidInput
+from sortline.tables.bounds import Bounds
 from sortline.tables.formats import open_table
 from sortline.tables.numbers import Notation, find_notation
-from sortline.tables.options import Bounds, FileOptions
-from sortline.tables.selection import locate
+from sortline.tables.options import FileOptions
+from sortline.tables.selection import locate, require_distinct, select
 from sortline.tables.table import Table, as_text
 
 _ANY_LENGTH = Bounds(rows=sys.maxsize, cells=sys.maxsize, expanded_bytes=2**50, seconds=86_400)
@@ -21,7 +21,7 @@ _ANY_LENGTH = Bounds(rows=sys.maxsize, cells=sys.maxsize, expanded_bytes=2**50, 
 @dataclass(frozen=True)
 class Batch:
     """`values` is (rows, features), `rows` holds each row's number in the file, and `text` the
-    cells of the carried columns, under the names that were asked for."""
+    cells of the carried columns by name."""
 
     values: Floats
     rows: Ints
@@ -32,7 +32,7 @@ class Batch:
 
 
 def read_rows(
-    path: Path,
+    file: BinaryIO,
     features: Sequence[str],
     *,
     batch: int,
@@ -42,34 +42,30 @@ def read_rows(
     """The file's rows in order, at most `batch` at a time. Only blank rows are skipped.
 
     A cell that holds no finite number is NaN, and so is a whole row with too many or too few
-    cells. Delimited text and Parquet are read in bounded memory.
+    cells. `carry` lists columns as `select` takes them.
     """
     options = options or FileOptions()
-    try:
-        file = path.open("rb")
-    except OSError as error:
-        raise InvalidInput(f"{path} cannot be read: {error.strerror}. Check the path.") from error
-    with file:
-        source = file if file.seekable() else file.read()
-        table = open_table(source, features, options, _ANY_LENGTH)
-        for whole in _blocks(table, features, carry, options):
-            for start in range(0, len(whole), batch):
-                part = slice(start, start + batch)
-                text = {name: cells[part] for name, cells in whole.text.items()}
-                yield Batch(whole.values[part], whole.rows[part], text)
+    table = open_table(file, features, options, _ANY_LENGTH)
+    for whole in _blocks(table, features, carry, options):
+        for start in range(0, len(whole), batch):
+            part = slice(start, start + batch)
+            text = {name: cells[part] for name, cells in whole.text.items()}
+            yield Batch(whole.values[part], whole.rows[part], text)
 
 
 def _blocks(
     table: Table, features: Sequence[str], carry: Sequence[str], options: FileOptions
 ) -> Iterator[Batch]:
     needed = locate(table, features, "which the model needs")
-    carried = dict(zip(carry, locate(table, carry, "which is to be carried"), strict=True))
+    carried = select(table, carry, "carry")
+    require_distinct([table.names[at] for at in carried])
     notation = None
     for block in table.blocks:
-        columns = [(table.names[at], block.columns[at]) for at in needed]
-        notation = notation or find_notation(table, options.decimal, block.rows, columns)
-        values = np.column_stack([(notation or Notation()).parse(cells) for _, cells in columns])
+        columns = block.named(table.names)
+        numeric = [columns[at] for at in needed]
+        notation = notation or find_notation(table, options.decimal, numeric)
+        values = np.column_stack([(notation or Notation()).parse(each.cells) for each in numeric])
         values[~np.isfinite(values)] = np.nan
         values[np.isin(block.rows, list(block.ragged))] = np.nan
-        text = {name: as_text(block.columns[at]).to_pylist() for name, at in carried.items()}
+        text = {columns[at].name: as_text(columns[at].cells).to_pylist() for at in carried}
         yield Batch(values, block.rows, text)

@@ -4,18 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 
 from sortline.columns import find_columns
-from sortline.errors import InvalidInput, suggest
+from sortline.errors import InvalidInput, listing, suggest
+from sortline.tables.bounds import LONGEST_NAME
 from sortline.tables.table import Table
 
 
 def locate(table: Table, names: Sequence[str], purpose: str, *, hint: str = "") -> list[int]:
-    """The position of each name. `purpose` ends the sentence about one that is absent."""
-    positions = []
-    for name, position in zip(names, find_columns(names, table.names), strict=True):
-        if position is None:
-            raise _absent(table, name, purpose, hint)
-        positions.append(position)
-    return positions
+    """The position of each name. `purpose` ends the sentence about those that are absent."""
+    positions = find_columns(names, table.names)
+    if absent := [name for name, at in zip(names, positions, strict=True) if at is None]:
+        raise _absent(table, [*dict.fromkeys(absent)], purpose, hint)
+    return [at for at in positions if at is not None]
 
 
 def select(table: Table, entries: Sequence[str], option: str) -> list[int]:
@@ -40,21 +39,24 @@ def require_distinct(names: Sequence[str]) -> None:
             raise _repeated(name, count)
 
 
-def _absent(table: Table, name: str, purpose: str, hint: str) -> InvalidInput:
+def _absent(table: Table, names: list[str], purpose: str, hint: str) -> InvalidInput:
+    name = names[0]
     if (count := sum(other.casefold() == name.strip().casefold() for other in table.names)) > 1:
         return _repeated(name, count)
-    if table.has_header:
-        remedy = hint or suggest(name, table.names)
-    else:
+    if not table.has_header:
         remedy = (
             f"No header was found, so the columns are called column_1 to {table.names[-1]}. "
-            f"Use such a name or, if the file was misread, set `header` or `delimiter`. {hint}"
+            f"Add a header or, if the file was misread, set `header` or `delimiter`. {hint}"
         )
-    return InvalidInput(f"The file has no column {name!r}, {purpose}. {remedy}".strip())
+    elif len(names) > 1:
+        remedy = f"It has {listing(other[:LONGEST_NAME] for other in table.names)}."
+    else:
+        remedy = hint or suggest(name, table.names)
+    return InvalidInput(f"The file has no column {listing(names)}, {purpose}. {remedy}".strip())
 
 
 def _repeated(name: str, count: int) -> InvalidInput:
     return InvalidInput(
-        f"The file has {count} columns called {name[:256]!r}. Rename or remove all but one. If "
-        "that row is not a header, set `header=0`."
+        f"The file has {count} columns called {name[:LONGEST_NAME]!r}. Rename or remove all but "
+        "one. If that row is not a header, set `header=0`."
     )

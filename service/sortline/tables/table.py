@@ -1,7 +1,8 @@
 """What every format is read into: named columns of cells, a block of rows at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sortline.arrays import Ints
+from sortline.arrays import Ints, Mask
 from sortline.errors import InvalidInput
 from sortline.tables.options import DecimalMark
 from sortline.tables.spelling import spell
@@ -17,9 +18,21 @@ from sortline.tables.spelling import spell
 Cells: TypeAlias = Any
 """An Arrow column without nulls: text, or numbers where the format stores them as such."""
 
-Mask = NDArray[np.bool_]
-
 _SHOWN = 60
+
+
+@dataclass(frozen=True)
+class Column:
+    """`rows` holds the numbers that messages give the cells."""
+
+    name: str
+    cells: Cells
+    rows: Ints
+
+    def refuse(self, at: int, problem: str) -> InvalidInput:
+        text = spell(self.cells[int(at)].as_py()).strip()
+        shown = text if len(text) <= _SHOWN else text[:_SHOWN] + "..."
+        return InvalidInput(f"Row {self.rows[at]}, column {self.name!r} holds {shown!r}, {problem}")
 
 
 @dataclass(frozen=True)
@@ -31,20 +44,26 @@ class Block:
     columns: list[Cells]
     ragged: dict[int, int] = field(default_factory=dict)
 
+    def named(self, names: list[str]) -> list[Column]:
+        return [Column(*pair, self.rows) for pair in zip(names, self.columns, strict=True)]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Table:
-    """`blocks` can be read once. A column that the file leaves unnamed is called `column_N`."""
+    """`header` is empty where the file leaves a column unnamed. `blocks` can be read once."""
 
-    names: list[str]
+    header: list[str]
     blocks: Iterator[Block]
     notes: list[str] = field(default_factory=list)
-    unnamed: frozenset[int] = frozenset()
     has_header: bool = True
     decimal: DecimalMark | None = None
     """The decimal mark, where the format fixes it."""
     continental: bool = False
     """Whether the file hints at a locale in which 1.234 may mean 1234."""
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [name or f"column_{number}" for number, name in enumerate(self.header, 1)]
 
     def gathered(self) -> Block:
         """All rows as one block. A ragged row is refused, since its cells may have shifted."""
@@ -64,14 +83,6 @@ class Table:
         return Block(rows, [pa.chunked_array(parts) for parts in columns])
 
 
-def column_name(position: int) -> str:
-    return f"column_{position + 1}"
-
-
-def is_text(cells: Cells) -> bool:
-    return bool(pa.types.is_string(cells.type))
-
-
 def as_text(cells: Cells) -> Cells:
     """Trimmed text, where a stored number is spelt out and a stored NaN is empty."""
     if pa.types.is_floating(cells.type):
@@ -87,15 +98,3 @@ def as_numpy(cells: Cells) -> NDArray[Any]:
 def matching(text: Cells, pattern: str) -> Mask:
     """Which cells match `pattern` from end to end."""
     return as_numpy(pc.match_substring_regex(text, f"^(?:{pattern})$"))
-
-
-def shown(cells: Cells, position: int) -> str:
-    """One cell, quoted for a message."""
-    text = spell(cells[int(position)].as_py()).strip()
-    return repr(text if len(text) <= _SHOWN else text[:_SHOWN] + "...")
-
-
-def from_rows(rows: Sequence[Sequence[str]], width: int) -> list[Cells]:
-    """Rows of `width` cells each, as columns."""
-    columns = zip(*rows, strict=True) if rows else [()] * width
-    return [pa.array(column, pa.string()) for column in columns]

@@ -12,9 +12,9 @@ from sortline.scoring.onnx import Runner
 from sortline.store import jobs, models
 from sortline.store.database import Record, Transaction
 from sortline.store.uploads import DATASETS, ONNX_FILES, Uploads
-from sortline.tables.costs import read_costs
-from sortline.tables.options import Bounds, FileOptions, ReadOptions
-from sortline.tables.read import read_dataset
+from sortline.tables.bounds import Bounds
+from sortline.tables.options import FileOptions, ReadOptions
+from sortline.tables.read import read_costs, read_dataset
 from sortline.training.checks import onnx_files
 from sortline.training.complexity import Complexity, complexity
 from sortline.training.propose import propose_tree

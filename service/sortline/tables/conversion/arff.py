@@ -15,7 +15,7 @@ _DOUBLE_QUOTED = re.compile(r'(^|,)\s*"')
 
 def arff_rows(text: str) -> Iterator[list[str]]:
     """The attributes' names, and then each row, with `?` as an empty cell."""
-    stripped = (line.strip() for line in re.split(r"[\r\n]+", text))
+    stripped = (line.strip() for line in text.split("\n"))
     lines = (line for line in stripped if line and not line.startswith("%"))
     names = []
     for line in lines:

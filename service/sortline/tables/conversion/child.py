@@ -1,20 +1,21 @@
 """The child's side of a conversion.
 
-Standard input holds one line of JSON with the file's size and the order, and then the file. CSV
-goes to standard output, and the outcome, as a line of JSON, to standard error.
+Standard input holds the order as a line of JSON, and then the file. CSV goes to standard
+output, and the outcome, as a line of JSON, to standard error.
 """
 
 import contextlib
 import csv
 import io
-import json
 import sys
 from collections.abc import Iterable, Sequence
 
-from sortline.errors import InvalidInput, SortlineError, TooLarge
-from sortline.tables.bounds import Bounds, too_expanded
+import msgspec
+
+from sortline.errors import SortlineError, TooLarge
+from sortline.tables.bounds import too_expanded
 from sortline.tables.conversion.arff import arff_rows
-from sortline.tables.conversion.order import Order
+from sortline.tables.conversion.launch import Order, Outcome
 from sortline.tables.conversion.records import json_rows
 from sortline.tables.conversion.workbook import workbook_rows
 
@@ -22,29 +23,23 @@ _INTERPRETER_BYTES = 2**27
 
 
 def main() -> None:
-    size, fields = json.loads(sys.stdin.buffer.readline())
-    order = Order(*fields)
-    bounds = Bounds(**order.bounds)
-    allowance = bounds.allowance(size)
+    order = msgspec.json.decode(sys.stdin.buffer.readline(), type=Order)
+    allowance = order.bounds.allowance(order.size)
     _cap_memory(_INTERPRETER_BYTES + allowance)
-    outcome: dict[str, object]
     try:
-        rows, notes = _rows(order, bounds)
+        rows, notes = _rows(order)
         _write(rows, allowance)
-        outcome = {"notes": notes}
+        outcome = Outcome(notes=notes)
     except SortlineError as error:
-        outcome = {"error": str(error), "too_large": isinstance(error, TooLarge)}
-    print("\n" + json.dumps(outcome), file=sys.stderr)
+        outcome = Outcome(error=str(error), too_large=isinstance(error, TooLarge))
+    sys.stderr.buffer.write(b"\n" + msgspec.json.encode(outcome))
 
 
-def _rows(order: Order, bounds: Bounds) -> tuple[Iterable[Sequence[object]], list[str]]:
+def _rows(order: Order) -> tuple[Iterable[Sequence[object]], list[str]]:
     if order.kind == "workbook":
-        return workbook_rows(sys.stdin.buffer.read(), order, bounds)
-    try:
-        text = sys.stdin.buffer.read().decode(order.encoding).removeprefix("\ufeff")
-    except UnicodeError as error:
-        raise InvalidInput(f"The file is not {order.encoding} text. Set `encoding`.") from error
-    return json_rows(text, bounds) if order.kind == "json" else arff_rows(text), []
+        return workbook_rows(sys.stdin.buffer.read(), order)
+    text = sys.stdin.buffer.read().decode()
+    return json_rows(text, order.bounds) if order.kind == "json" else arff_rows(text), []
 
 
 def _write(rows: Iterable[Sequence[object]], allowance: int) -> None:

@@ -1,23 +1,43 @@
 """The parent's side of a conversion."""
 
-import json
 import subprocess
 import sys
+from typing import Literal
+
+import msgspec
 
 from sortline.errors import InvalidInput, TooLarge, Unavailable
 from sortline.tables.bounds import Bounds, too_expanded
-from sortline.tables.conversion.order import Order
+
+Kind = Literal["workbook", "json", "arff"]
 
 _OUT_OF_MEMORY = (b"memory allocation of", b"MemoryError")
 
 
+class Order(msgspec.Struct, frozen=True):
+    """What the child is asked to do. `mark` is the decimal mark for a workbook's numbers."""
+
+    kind: Kind
+    size: int
+    wanted: list[str]
+    sheet: str | None
+    mark: str
+    bounds: Bounds
+
+
+class Outcome(msgspec.Struct, frozen=True, kw_only=True):
+    notes: list[str] = msgspec.field(default_factory=list)
+    error: str | None = None
+    too_large: bool = False
+
+
 def convert(data: bytes, order: Order) -> tuple[bytes, list[str]]:
-    """The file as UTF-8 CSV, and notes on what that left out."""
-    bounds = Bounds(**order.bounds)
+    """A workbook, or JSON or ARFF in UTF-8, as CSV in UTF-8, and notes on what that left out."""
+    bounds = order.bounds
     try:
         child = subprocess.run(
             [sys.executable, "-P", "-m", "sortline.tables.conversion.child"],
-            input=b"\n".join([json.dumps([len(data), order]).encode(), data]),
+            input=b"\n".join([msgspec.json.encode(order), data]),
             capture_output=True,
             timeout=bounds.seconds,
             check=False,
@@ -29,12 +49,12 @@ def convert(data: bytes, order: Order) -> tuple[bytes, list[str]]:
     except OSError as error:
         raise Unavailable(f"No process could be started to read the file: {error}.") from error
     if child.returncode == 0:
-        outcome = json.loads(child.stderr.splitlines()[-1])
-        if "error" in outcome:
-            raise (TooLarge if outcome["too_large"] else InvalidInput)(outcome["error"])
-        return child.stdout, outcome["notes"]
+        outcome = msgspec.json.decode(child.stderr.splitlines()[-1], type=Outcome)
+        if outcome.error:
+            raise (TooLarge if outcome.too_large else InvalidInput)(outcome.error)
+        return child.stdout, outcome.notes
     if any(sign in child.stderr for sign in _OUT_OF_MEMORY):
-        raise too_expanded(bounds.allowance(len(data)))
+        raise too_expanded(bounds.allowance(order.size))
     cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2][:200]
     if cause.startswith(("ImportError", "ModuleNotFoundError")):
         raise Unavailable(f"The file reader cannot start ({cause}). Install sortline again.")

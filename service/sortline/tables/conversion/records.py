@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sortline.errors import InvalidInput
-from sortline.tables.bounds import Bounds
+from sortline.tables.bounds import LONGEST_NAME, Bounds
 from sortline.tables.spelling import spell
 
 _SPACE = re.compile(r"\s*")
@@ -37,7 +37,9 @@ def _documents(text: str) -> Iterator[Any]:
         members = {keys.setdefault(key, key): value for key, value in pairs}
         if len(members) < len(pairs):
             [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-            raise InvalidInput(f"A JSON object has the key {key[:256]!r} twice. Remove one.")
+            raise InvalidInput(
+                f"A JSON object has the key {key[:LONGEST_NAME]!r} twice. Remove one."
+            )
         return members
 
     decoder = json.JSONDecoder(
@@ -75,7 +77,8 @@ def _spelt(cells: list[Any], number: int, names: list[Any]) -> list[str]:
         return cells
     for name, cell in zip(names, cells, strict=True):
         if isinstance(cell, list | dict):
-            raise _no_table(f"Row {number} holds a list or object under {str(name)[:256]!r}.")
+            shown = str(name)[:LONGEST_NAME]
+            raise _no_table(f"Row {number} holds a list or object under {shown!r}.")
     return list(map(spell, cells))
 
 

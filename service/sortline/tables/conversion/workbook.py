@@ -16,18 +16,16 @@ from python_calamine import (
 
 from sortline.columns import find_column, find_columns
 from sortline.errors import InvalidInput, listing, suggest
-from sortline.tables.bounds import Bounds, too_expanded
-from sortline.tables.conversion.order import Order
+from sortline.tables.bounds import too_expanded
+from sortline.tables.conversion.launch import Order
 from sortline.tables.spelling import looks_like_number, spell
 
 _HEAD_ROWS = 100
 
 
-def workbook_rows(
-    data: bytes, order: Order, bounds: Bounds
-) -> tuple[Iterator[list[str]], list[str]]:
+def workbook_rows(data: bytes, order: Order) -> tuple[Iterator[list[str]], list[str]]:
     """The rows of the chosen sheet from its cell A1 on, and a note on the other sheets."""
-    allowance = bounds.allowance(len(data))
+    allowance = order.bounds.allowance(order.size)
     try:
         if _declared_size(data) > allowance:
             raise too_expanded(allowance)
@@ -44,7 +42,7 @@ def workbook_rows(
         ) from error
     if sheet.start is None or sheet.end is None:
         raise InvalidInput(f"The sheet {sheet.name!r} is empty. Name another as `sheet`.")
-    bounds.check_shape(sheet.end[0], sheet.end[1] + 1)
+    order.bounds.check_shape(sheet.end[0], sheet.end[1] + 1)
     others = [name for name in book.sheet_names if name != sheet.name]
     notes = [f"Read the sheet {sheet.name!r} and left out {listing(others)}."] if others else []
     return _spelt(sheet, order.mark, sheet.end[1] + 1), notes
@@ -66,8 +64,8 @@ def _named(book: CalamineWorkbook, name: str) -> CalamineSheet:
 def _choose(book: CalamineWorkbook, order: Order) -> CalamineSheet:
     """The one visible sheet that looks most like the wanted table. A tie is for the user."""
     sheets = [
-        _named(book, entry.name)
-        for entry in book.sheets_metadata
+        book.get_sheet_by_index(index, load_merged_cells=False)
+        for index, entry in enumerate(book.sheets_metadata)
         if entry.typ == SheetTypeEnum.WorkSheet and entry.visible == SheetVisibleEnum.Visible
     ]
     merits = [_merit(sheet, order.wanted) for sheet in sheets]

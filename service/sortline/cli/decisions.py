@@ -1,0 +1,63 @@
+"""The CSV file that `predict` writes."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, TextIO
+
+from sortline.cli.session import Json
+from sortline.tables.spelling import PLAIN
+
+if TYPE_CHECKING:
+    from sortline.tables.rows import Batch
+
+_NAMES = {"decision": "decisions", "lane": "lanes", "reason": "reasons", "decided_by": "decided_by"}
+_NUMBERS = {"confidence": "confidences", "tvf": "tvf"}
+_FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@\uff0d\uff1d\uff0b\uff20]")
+
+Decided = tuple["Batch", Json]
+"""Rows, and the service's answer to them."""
+
+
+@dataclass(frozen=True)
+class Totals:
+    """`decisions` counts the rows of each class, and `rejects` those of each reason."""
+
+    rows: int
+    decisions: dict[str, int]
+    rejects: dict[str, int]
+    tvf: int
+
+
+def write_decisions(out: TextIO, decided: Iterable[Decided]) -> Totals:
+    writer = csv.writer(out, lineterminator="\n")
+    safe_name = cache(lambda name: spreadsheet_safe(name or ""))
+    decisions, rejects, rows, tvf = Counter[str](), Counter[str](), 0, 0
+    for batch, answer in decided:
+        own: dict[str, Iterable[object]] = {
+            column: map(safe_name, answer[field])
+            for column, field in _NAMES.items()
+            if field in answer
+        }
+        own |= {column: answer[field] for column, field in _NUMBERS.items()}
+        if not rows:
+            carried = (f"input_{name}" if name in {"row", *own} else name for name in batch.text)
+            writer.writerow(["row", *map(spreadsheet_safe, carried), *own])
+        copies = (map(spreadsheet_safe, cells) for cells in batch.text.values())
+        writer.writerows(zip(batch.rows.tolist(), *copies, *own.values(), strict=True))
+        decisions.update(filter(None, answer["decisions"]))
+        rejects.update(filter(None, answer["reasons"]))
+        rows, tvf = rows + len(batch), tvf + answer["accounting"]["tvf"]
+    return Totals(rows, dict(decisions), dict(rejects), tvf)
+
+
+def spreadsheet_safe(text: str) -> str:
+    """The text, behind an apostrophe if a spreadsheet would otherwise run it as a formula.
+
+    >>> [spreadsheet_safe(text) for text in ("=1+1", "-1", "-1+A1", "apple")]
+    ["'=1+1", '-1', "'-1+A1", 'apple']
+    """
+    return f"'{text}" if _FORMULA.match(text) and not re.fullmatch(PLAIN, text) else text
