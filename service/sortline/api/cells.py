@@ -18,8 +18,20 @@ Place = tuple[str | int, ...]
 _MOST_MEMBERS = 16
 
 
+class _Row(msgspec.Struct, array_like=True):
+    cells: list[float | None]
+
+
 class _Rows(msgspec.Struct, array_like=True):
     rows: list[list[float | None]]
+
+
+def vector(cells: list[Any]) -> Floats | None:
+    """`None` unless every cell is a number or a null. A null becomes NaN."""
+    try:
+        return np.fromiter(msgspec.convert((cells,), _Row).cells, np.float64, len(cells))
+    except msgspec.ValidationError:
+        return None
 
 
 def matrix(rows: list[Any], width: int) -> Floats | None:

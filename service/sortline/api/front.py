@@ -7,6 +7,7 @@ touches no database and no other thread.
 import asyncio
 import re
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from time import perf_counter
 
 import structlog
@@ -47,6 +48,7 @@ class Front:
         self._requests = BodyLimit(settings, "max_request_mb")
         # Threads of their own, so that batches never queue behind a database that hangs.
         self._threads = ThreadPoolExecutor(4, "batches")
+        self._target = lru_cache(256)(_target)
         self._log = structlog.get_logger()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -55,7 +57,7 @@ class Front:
         arrival, path, headers = perf_counter(), scope["path"], dict(scope["headers"])
         try:
             caller = self._access.admit(scope["method"], path, headers)
-            if (target := _PREDICTION.fullmatch(path)) is None:
+            if (target := self._target(path)) is None:
                 return await self._hand_on(scope, receive, send, headers, caller)
             if scope["method"] != "POST":
                 refusal = problems.answer(path, 405, "Send this route a POST.", {"Allow": "POST"})
@@ -63,10 +65,9 @@ class Front:
             if scope["query_string"]:
                 raise no_query()
             body = await self._predictions.read(receive, headers)
-            call = (PredictCall if target["v1"] else InferCall)(body, headers, self._most_rows)
-            reply = await self._predict(
-                call, target["v1"] or target["v2"], target["version"], arrival
-            )
+            protocol, name, version = target
+            call = protocol(body, headers, self._most_rows)
+            reply = await self._predict(call, name, version, arrival)
         except SortlineError as error:
             if isinstance(error, Unauthenticated | Forbidden):
                 self._log.warning("refused", path=path, client=_address(scope), detail=str(error))
@@ -89,10 +90,8 @@ class Front:
         )
         if version is not None:
             require_version(serving, version)
-        if (
-            size * _BYTE_SECONDS + call.rows * (serving.row_seconds + _ROW_SECONDS)
-            <= _INLINE_SECONDS
-        ):
+        seconds = size * _BYTE_SECONDS + call.rows * (serving.row_seconds + _ROW_SECONDS)
+        if seconds <= _INLINE_SECONDS:
             reply, routes = call.run(serving, arrival)
         else:
             reply, routes = await asyncio.wrap_future(
@@ -128,6 +127,13 @@ class Front:
             await send(message)
 
         await self._app({**scope, "actor": actor}, replay, logged)
+
+
+def _target(path: str) -> tuple[type[Call], str, str | None] | None:
+    """A prediction route's protocol, model and version; `None` for any other route."""
+    if (found := _PREDICTION.fullmatch(path)) is None:
+        return None
+    return PredictCall if found["v1"] else InferCall, found["v1"] or found["v2"], found["version"]
 
 
 def require_version(serving: Serving, version: str) -> None:

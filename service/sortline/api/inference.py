@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from sortline.api.calls import Call, Reply, require_batch_within
-from sortline.api.cells import Cells, matrix
+from sortline.api.cells import Cells, matrix, vector
 from sortline.arrays import Floats
 from sortline.errors import InvalidInput, listing, suggest
 from sortline.routing.routes import Routes
@@ -122,27 +122,35 @@ class InferCall(Call):
                 f"inputs: give `data`, or {count * dtype.itemsize} bytes after the JSON with that "
                 "number as binary_data_size."
             )
-        if tensor.data is None:
-            cells: Floats = np.frombuffer(self._binary, dtype).astype(np.float64)
-        else:
-            cells = _from_json(tensor.data, self.numbers, self.rows, len(features))
+        if tensor.data is not None:
+            return _from_json(tensor.data, self.numbers, self.rows, len(features))
+        cells: Floats = np.frombuffer(self._binary, dtype).astype(np.float64)
         return cells.reshape(self.rows, len(features))
 
     def reply(self, serving: Serving, routes: Routes) -> Reply:
-        offered = OUTPUTS if serving.lanes is None else OUTPUTS_WITH_LANES
-        wanted = dict.fromkeys(offered, self._parameters.binary_data_output)
+        # JSON has no NaN, and the protocol has no null.
+        confidences = np.fmax(routes.confidences, 0.0) if routes.failed else routes.confidences
+        columns: dict[str, Any] = {
+            "decision": serving.decisions,
+            "reason": serving.reasons,
+            "confidence": confidences,
+            "tvf": routes.tvf,
+        }
+        if serving.lanes is not None:
+            columns["lane"] = serving.lanes
+        wanted = dict.fromkeys(columns, self._parameters.binary_data_output)
         if self._request.outputs:
             wanted = {each.name: _is_binary(each, wanted) for each in self._request.outputs}
-        outputs, blobs, outcomes, shape = [], [], routes.outcomes.tolist(), [self.rows]
+        outputs, blobs, outcomes, shape = [], [], routes.outcomes, [self.rows]
         for name, binary in wanted.items():
-            data = _column(name, serving, routes, outcomes, binary=binary)
-            output = InferenceOutput(name, offered[name], shape)
-            if isinstance(data, bytes):
-                output.parameters = {"binary_data_size": len(data)}
-                blobs.append(data)
+            column, datatype = columns[name], OUTPUTS_WITH_LANES[name]
+            if binary:
+                blobs.append(column.as_bytes(outcomes) if datatype == "BYTES" else column.tobytes())
+                size = {"binary_data_size": len(blobs[-1])}
+                outputs.append(InferenceOutput(name, datatype, shape, parameters=size))
             else:
-                output.data = data
-            outputs.append(output)
+                data = column.as_text(outcomes) if datatype == "BYTES" else column.tolist()
+                outputs.append(InferenceOutput(name, datatype, shape, data))
         parameters = {"operating_point": serving.point_id}
         response = InferenceResponse(serving.name, str(serving.version), parameters, outputs)
         if self._request.id is not None:
@@ -157,14 +165,11 @@ class InferCall(Call):
 
 
 def _from_json(data: list[Any], numbers: Floats | None, rows: int, width: int) -> Floats:
-    if numbers is None and data and type(data[0]) is list:
-        numbers = matrix(data, width)
-    elif numbers is None:
-        flat = matrix([data], len(data))
-        numbers = None if flat is None else flat[0]
+    if numbers is None:
+        numbers = matrix(data, width) if data and type(data[0]) is list else vector(data)
     if numbers is None or numbers.shape not in ((rows, width), (rows * width,)):
         raise InvalidInput(f"inputs: the data must be [{rows}, {width}] numbers, flat or nested.")
-    return numbers
+    return numbers.reshape(rows, width)
 
 
 def _is_binary(output: RequestedOutput, defaults: dict[str, bool]) -> bool:
@@ -174,25 +179,3 @@ def _is_binary(output: RequestedOutput, defaults: dict[str, bool]) -> bool:
         )
     chosen = output.parameters.binary_data if output.parameters else None
     return defaults[output.name] if chosen is None else chosen
-
-
-def _column(
-    name: str, serving: Serving, routes: Routes, outcomes: list[int], *, binary: bool
-) -> bytes | list[Any]:
-    if name == "confidence" or name == "tvf":
-        # JSON has no NaN, and the protocol has no null.
-        numbers = routes.tvf if name == "tvf" else np.fmax(routes.confidences, 0.0)
-        return numbers.tobytes() if binary else numbers.tolist()
-    words = (
-        serving.decisions
-        if name == "decision"
-        else serving.reasons
-        if name == "reason"
-        else serving.lanes
-    )
-    assert words is not None
-    if not binary:
-        return [words[outcome] or "" for outcome in outcomes]
-    encoded = {outcome: (words[outcome] or "").encode() for outcome in set(outcomes)}
-    framed = {outcome: len(word).to_bytes(4, "little") + word for outcome, word in encoded.items()}
-    return b"".join(map(framed.__getitem__, outcomes))

@@ -112,27 +112,27 @@ class PredictCall(Call):
         return values
 
     def reply(self, serving: Serving, routes: Routes) -> Reply:
-        outcomes, names = routes.outcomes.tolist(), serving.node_names
         prediction = Prediction(
             serving.name,
             serving.version,
             serving.point_id,
-            [*map(serving.decisions.__getitem__, outcomes)],
-            [*map(serving.reasons.__getitem__, outcomes)],
-            [*map(names.__getitem__, routes.decided_by.tolist())],
+            serving.decisions.of(routes.outcomes),
+            serving.reasons.of(routes.outcomes),
+            serving.node_names.of(routes.decided_by),
             routes.confidences.tolist(),
             routes.tvf.tolist(),
             _accounting(serving, routes),
         )
         if serving.lanes is not None:
-            prediction.lanes = [*map(serving.lanes.__getitem__, outcomes)]
+            prediction.lanes = serving.lanes.of(routes.outcomes)
         if self._request.explain:
-            prediction.explanations = _explanations(names, routes)
+            prediction.explanations = _explanations(serving, routes)
         return Reply(msgspec.json.encode(prediction))
 
 
 def _accounting(serving: Serving, routes: Routes) -> Accounting:
-    charges, tvf = dict.fromkeys(serving.node_names, _UNUSED), 0
+    charges: dict[Any, NodeCharge] = dict.fromkeys(serving.node_names.all, _UNUSED)
+    tvf = 0
     for visit in routes.visits:
         node, rows = serving.tree.nodes[visit.node], len(visit.rows)
         charges[node.name] = NodeCharge(rows, rows * node.tvf)
@@ -141,10 +141,10 @@ def _accounting(serving: Serving, routes: Routes) -> Accounting:
     return Accounting(tvf, baseline, reduction_percent(tvf, baseline), charges)
 
 
-def _explanations(names: list[str], routes: Routes) -> list[Explanation]:
+def _explanations(serving: Serving, routes: Routes) -> list[Explanation]:
     explanations = [Explanation([], {}, {}) for _ in routes.outcomes]
     for visit in routes.visits:
-        name = names[visit.node]
+        name = serving.tree.nodes[visit.node].name
         scored = (visit.rows.tolist(), visit.soft.tolist(), visit.probabilities.tolist())
         for row, soft, probabilities in zip(*scored, strict=True):
             explanation = explanations[row]

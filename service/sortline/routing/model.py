@@ -34,8 +34,8 @@ class Model(msgspec.Struct, frozen=True, eq=False):
     def visit(self, values: Floats, index: int, rows: Ints, routes: Routes) -> Visit:
         """Score rows at one node. A row with a non-finite feature or soft output fails alone."""
         node = self.tree.nodes[index]
-        block = _gather(values, rows, node.columns)
-        if not _finite(block):
+        block, finite = _gather(values, rows, node.columns)
+        if not finite:
             rows, block = self._without_bad_rows(index, rows, block, routes)
         soft = self.scorers[index].score(block)
         if not _finite(soft):
@@ -46,7 +46,7 @@ class Model(msgspec.Struct, frozen=True, eq=False):
         """Every node's soft outputs for every row, whatever its route would be."""
         rows = np.arange(len(values))
         return tuple(
-            scorer.score(_gather(values, rows, node.columns))
+            scorer.score(_gather(values, rows, node.columns)[0])
             for node, scorer in zip(self.tree.nodes, self.scorers, strict=True)
         )
 
@@ -58,16 +58,19 @@ class Model(msgspec.Struct, frozen=True, eq=False):
         return rows[good], block[good]
 
 
-@kernel("f8[:, ::1](f8[:, ::1], i8[::1], i8[::1])", nogil=False)
-def _gather(values: Floats, rows: Ints, columns: Ints) -> Floats:
-    block = np.empty((len(rows), len(columns)))
+@kernel("Tuple((f8[:, ::1], b1))(f8[:, ::1], i8[::1], i8[::1])", nogil=False)
+def _gather(values: Floats, rows: Ints, columns: Ints) -> tuple[Floats, bool]:
+    """Those rows and columns, with finite values clipped, and whether all are finite."""
+    block, finite = np.empty((len(rows), len(columns))), True
     for at in range(len(rows)):
         for column in range(len(columns)):
-            value = values[rows[at], columns[column]]
-            if LARGEST < abs(value) < np.inf:
-                value = np.copysign(LARGEST, value)
+            # An unsigned index needs no test for counting from the end.
+            value = values[np.uint64(rows[at]), np.uint64(columns[column])]
+            if not abs(value) <= LARGEST:
+                finite &= abs(value) < np.inf
+                value = np.copysign(LARGEST, value) if abs(value) < np.inf else value
             block[at, column] = value
-    return block
+    return block, finite
 
 
 @kernel("b1(f8[:, ::1])", nogil=False)

@@ -42,13 +42,16 @@ class Routes:
     probability of the decision (of the likeliest one for an unsure row), and NaN for a failed row.
     """
 
-    __slots__ = ("confidences", "decided_by", "outcomes", "tvf", "visits")
+    __slots__ = ("confidences", "decided_by", "failed", "outcomes", "tvf", "visits")
 
     def __init__(self, rows: int) -> None:
         self.outcomes, self.decided_by, self.tvf, self.confidences = _at_root(rows)
         self.visits: list[Visit] = []
+        self.failed = False
+        """Whether any row has."""
 
     def fail(self, rows: Ints, node: int, outcome: int) -> None:
+        self.failed = True
         self.outcomes[rows] = outcome
         self.decided_by[rows] = node
         self.confidences[rows] = np.nan

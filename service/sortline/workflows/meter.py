@@ -37,8 +37,8 @@ class _Tally:
     __slots__ = ("latencies", "node_rows", "outcomes", "seconds")
 
     def __init__(self, serving: Serving) -> None:
-        self.outcomes = np.zeros(len(serving.decisions), dtype=np.int64)
-        self.node_rows = [0] * len(serving.node_names)
+        self.outcomes = np.zeros(len(serving.decisions.all), dtype=np.int64)
+        self.node_rows = [0] * len(serving.tree.nodes)
         self.latencies = [0] * (len(LATENCY_BOUNDS) + 1)
         self.seconds = 0.0
 
@@ -50,8 +50,8 @@ class _Tally:
             rows=rows,
             baseline_tvf=rows * serving.tree.baseline_tvf,
         )
-        outcomes = zip(serving.decisions, serving.reasons, self.outcomes.tolist(), strict=True)
-        for decision, reason, count in outcomes:
+        words = zip(serving.decisions.all, serving.reasons.all, strict=True)
+        for (decision, reason), count in zip(words, self.outcomes.tolist(), strict=True):
             counts[f"reject:{reason}" if reason else f"decision:{decision}"] = count
         for node, count in zip(nodes, self.node_rows, strict=True):
             counts[f"node_rows:{node.name}"] = count

@@ -88,4 +88,4 @@ def _decisions(
     with service.database.reading() as tx:
         loaded = service.registry.loaded(tx, problem.version["key"])
     serving = Serving(problem.version["model"], problem.version["version"], "", loaded, setting)
-    return [serving.decisions[outcome] for outcome in serving.predict(np.array(rows)).outcomes]
+    return serving.decisions.of(serving.predict(np.array(rows)).outcomes)

@@ -12,6 +12,7 @@ from sortline.routing.model import Model
 from sortline.routing.routes import Routes, Visit
 from sortline.routing.tree import DEADLINE, REASONS
 from sortline.workflows.setting import Setting
+from sortline.workflows.words import Words
 
 _SLICE_SECONDS = 0.001
 
@@ -43,13 +44,13 @@ class Serving:
         self.tree = tree = loaded.model.tree
         setting.check(tree)
         self.row_seconds = sum(loaded.paces)
-        self.node_names = [node.name for node in tree.nodes]
-        self.decisions: list[str | None] = [*tree.classes, *(None for _ in REASONS)]
-        self.reasons: list[str | None] = [*(None for _ in tree.classes), *REASONS]
-        self.lanes: list[str | None] | None = None
+        self.node_names = Words([node.name for node in tree.nodes])
+        self.decisions = Words([*tree.classes, *(None for _ in REASONS)])
+        self.reasons = Words([*(None for _ in tree.classes), *REASONS])
+        self.lanes: Words | None = None
         if lanes := setting.lanes:
             named = [lanes.names[at] if at >= 0 else None for at in lanes.of_outcome]
-            self.lanes = named[:-1] + named[-1:] * len(REASONS)
+            self.lanes = Words(named[:-1] + named[-1:] * len(REASONS))
         self.predict(np.zeros((1, len(tree.features))))
 
     def predict(self, values: Floats, deadline: float | None = None) -> Routes:
