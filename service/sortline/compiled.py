@@ -8,10 +8,14 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(signature: str, **options: Any) -> Callable[[Function], Function]:
-    """Compile for one signature, cached on disk. The GIL is released unless `nogil=False`."""
-    defaults = {"cache": True, "nogil": True, "error_model": "numpy"}
-    decorator: Callable[[Function], Function] = numba.njit(signature, **defaults | options)
+def kernel(signature: str, *, fastmath: set[str] | None = None) -> Callable[[Function], Function]:
+    """Compile for one signature, cached on disk.
+
+    It releases the GIL, or a pass over a million tuning rows would hold up every prediction.
+    """
+    decorator: Callable[[Function], Function] = numba.njit(
+        signature, cache=True, nogil=True, error_model="numpy", fastmath=fastmath or False
+    )
     return decorator
 
 

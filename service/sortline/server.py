@@ -14,7 +14,7 @@ from starlette.types import ASGIApp
 
 from sortline.api.access import is_loopback
 from sortline.logs import configure_logs
-from sortline.settings import Settings
+from sortline.settings import MEGABYTE, Settings
 
 _SHARED_FOLDER = "SORTLINE_WORKERS_FOLDER"
 _SHUTDOWN_SECONDS = 8
@@ -63,6 +63,9 @@ def worker() -> ASGIApp:
     settings = Settings()
     configure_logs(settings.log_level)
     sys.setswitchinterval(_SWITCH_SECONDS)
+    # Once glibc has freed a block this large, it reuses smaller ones instead of mapping them
+    # afresh. Page faults would otherwise take a third of a large request's time.
+    bytes(8 * MEGABYTE)
     when_parent_ends(lambda: os.kill(os.getpid(), signal.SIGTERM))
     shared = os.environ.get(_SHARED_FOLDER)
     return create_app(Service(settings, shared=Path(shared) if shared else None))

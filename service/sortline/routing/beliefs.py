@@ -196,7 +196,6 @@ def _review_stage(scored: Mask, nodes: Ints) -> tuple[int, int]:
 @kernel(
     "i8(i8, i8[::1], f8[:, ::1], f8[:, ::1], i8[:, ::1], i8[:, ::1], f8[:, ::1], f8[::1],"
     "f8[:, ::1], f8[::1], f8[:, ::1], f8[:, ::1], b1[:, ::1], i8[::1], i8[::1], i8[::1], f8[::1])",
-    nogil=False,
     fastmath={"reassoc"},
 )
 def _advance(

@@ -59,7 +59,7 @@ def _bent(margin: float, knee: float) -> float:
     return bent
 
 
-@kernel("f8[:, ::1](f8[:, ::1], f8, f8)", nogil=False)
+@kernel("f8[:, ::1](f8[:, ::1], f8, f8)")
 def _margins(soft: Floats, centre: float, knee: float) -> Floats:
     outputs = soft.shape[1]
     margins = np.empty((len(soft), max(outputs, 2)))
@@ -75,7 +75,7 @@ def _margins(soft: Floats, centre: float, knee: float) -> Floats:
     return margins
 
 
-@kernel("f8[:, ::1](f8[:, ::1], f8, f8, f8[::1], f8[::1])", nogil=False)
+@kernel("f8[:, ::1](f8[:, ::1], f8, f8, f8[::1], f8[::1])")
 def _softmax(
     soft: Floats, centre: float, knee: float, slopes: Floats, intercepts: Floats
 ) -> Floats:

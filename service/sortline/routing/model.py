@@ -58,7 +58,7 @@ class Model(msgspec.Struct, frozen=True, eq=False):
         return rows[good], block[good]
 
 
-@kernel("Tuple((f8[:, ::1], b1))(f8[:, ::1], i8[::1], i8[::1])", nogil=False)
+@kernel("Tuple((f8[:, ::1], b1))(f8[:, ::1], i8[::1], i8[::1])")
 def _gather(values: Floats, rows: Ints, columns: Ints) -> tuple[Floats, bool]:
     """Those rows and columns, with finite values clipped, and whether all are finite."""
     block, finite = np.empty((len(rows), len(columns))), True
@@ -73,7 +73,7 @@ def _gather(values: Floats, rows: Ints, columns: Ints) -> tuple[Floats, bool]:
     return block, finite
 
 
-@kernel("b1(f8[:, ::1])", nogil=False)
+@kernel("b1(f8[:, ::1])")
 def _finite(block: Floats) -> bool:
     finite = True
     for row in range(block.shape[0]):

@@ -113,7 +113,7 @@ def pick(soft: Floats, log_weights: Floats) -> NDArray[np.int32]:
     return picks
 
 
-@kernel("f8[::1](f8[:, ::1], f8[:, ::1])", nogil=False)
+@kernel("f8[::1](f8[:, ::1], f8[:, ::1])")
 def sureness(soft: Floats, probabilities: Floats) -> Floats:
     """What the gate of a node with three or more branches is compared with."""
     sure, equal = np.empty(len(soft)), np.zeros(soft.shape[1])
@@ -122,7 +122,7 @@ def sureness(soft: Floats, probabilities: Floats) -> Floats:
     return sure
 
 
-@kernel("i8[::1](f8[:, ::1], f8, f8)", nogil=False)
+@kernel("i8[::1](f8[:, ::1], f8, f8)")
 def _choose_of_two(soft: Floats, threshold: float, gate: float) -> Ints:
     chosen = np.empty(len(soft), np.int64)
     for row in range(len(soft)):
@@ -131,7 +131,7 @@ def _choose_of_two(soft: Floats, threshold: float, gate: float) -> Ints:
     return chosen
 
 
-@kernel("i8[::1](f8[:, ::1], f8[::1], f8[::1], f8)", nogil=False)
+@kernel("i8[::1](f8[:, ::1], f8[::1], f8[::1], f8)")
 def _choose_of_many(soft: Floats, sure: Floats, log_weights: Floats, gate: float) -> Ints:
     chosen = np.empty(len(soft), np.int64)
     for row in range(len(soft)):
@@ -141,7 +141,6 @@ def _choose_of_many(soft: Floats, sure: Floats, log_weights: Floats, gate: float
 
 @kernel(
     "void(i8, i8, i8[::1], i8[::1], i8[::1], f8[:, ::1], i8[::1], i8[::1], i8[::1], f8[::1])",
-    nogil=False,
 )
 def _advance(
     node: int,

@@ -67,7 +67,7 @@ def reduction_percent(tvf: float, baseline_tvf: float) -> float:
     return 100 * (1 - tvf / baseline_tvf) if baseline_tvf else 0.0
 
 
-@kernel("Tuple((i8[::1], i8[::1], i8[::1], f8[::1]))(i8)", nogil=False)
+@kernel("Tuple((i8[::1], i8[::1], i8[::1], f8[::1]))(i8)")
 def _at_root(rows: int) -> tuple[Ints, Ints, Ints, Floats]:
     outcomes = np.empty(rows, np.int64)
     decided_by = np.empty(rows, np.int64)
@@ -78,7 +78,7 @@ def _at_root(rows: int) -> tuple[Ints, Ints, Ints, Floats]:
     return outcomes, decided_by, tvf, confidences
 
 
-@kernel("i8[::1](i8[::1], i8)", nogil=False)
+@kernel("i8[::1](i8[::1], i8)")
 def rows_at(outcomes: Ints, node: int) -> Ints:
     """The rows that wait at a node."""
     rows = np.empty(len(outcomes), np.int64)

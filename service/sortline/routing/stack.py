@@ -62,7 +62,7 @@ class Stack(msgspec.Struct, frozen=True, eq=False):
             _revise(*described, self.trust, self.weights, ratios, block, beliefs)
 
 
-@kernel("f8[:, ::1](f8[:, ::1], i8[::1], f8[:, ::1])", nogil=False)
+@kernel("f8[:, ::1](f8[:, ::1], i8[::1], f8[:, ::1])")
 def places(outputs: Floats, rows: Ints, scaling: Floats) -> Floats:
     found = np.empty((len(rows), outputs.shape[1]))
     for at in range(len(rows)):
@@ -73,9 +73,7 @@ def places(outputs: Floats, rows: Ints, scaling: Floats) -> Floats:
     return found
 
 
-@kernel(
-    "UniTuple(f8[:, ::1], 2)(f8[:, ::1], f8[:, ::1], f8[:, ::1])", nogil=False, fastmath={"reassoc"}
-)
+@kernel("UniTuple(f8[:, ::1], 2)(f8[:, ::1], f8[:, ::1], f8[:, ::1])", fastmath={"reassoc"})
 def describe(found: Floats, forms: Floats, landmarks: Floats) -> tuple[Floats, Floats]:
     """Each place's traits, and its log density under each class up to a constant a class."""
     count, axes = found.shape
@@ -107,7 +105,6 @@ def describe(found: Floats, forms: Floats, landmarks: Floats) -> tuple[Floats, F
 
 @kernel(
     "void(f8[:, ::1], f8[:, ::1], f8[::1], f8[:, ::1], f8[::1], i8[::1], f8[:, ::1])",
-    nogil=False,
     fastmath={"reassoc"},
 )
 def _revise(

@@ -75,7 +75,9 @@ def roc_position(rows: TuningRows, node: int, rule: NodePoint) -> RocPoint:
 def _thresholds(rows: TuningRows, node: int, right: Ints, most: int | None) -> list[RocPoint]:
     cuts = node_cuts(rows, node)
     first, second = (np.sort(cuts.ranks[right == branch]) for branch in range(2))
-    kept = np.concatenate([[0], np.union1d(first, second)[1:], [cuts.last]])
+    kept = np.concatenate(
+        [[0], np.flatnonzero(np.bincount(cuts.ranks[right >= 0]))[1:], [cuts.last]]
+    )
     totals = [len(first), len(second)]
     wrong = np.column_stack([len(first) - first.searchsorted(kept), second.searchsorted(kept)])
     shares = wrong / np.maximum(totals, 1)

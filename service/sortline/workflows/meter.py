@@ -135,7 +135,7 @@ class Meter:
         return totals
 
 
-@kernel("void(i8[::1], i8[::1])", nogil=False)
+@kernel("void(i8[::1], i8[::1])")
 def _count(outcomes: Ints, counts: Ints) -> None:
     for outcome in outcomes:
         counts[outcome] += 1

@@ -9,7 +9,7 @@ _NARROW = 1e-3
 """The largest lead of a class that wins the vote against the members' mean soft outputs."""
 
 
-@kernel("i8[:, ::1](f8[:, :, ::1])", nogil=False)
+@kernel("i8[:, ::1](f8[:, :, ::1])")
 def votes_of(soft: Floats) -> Ints:
     """Each member's own decision (rows, members), from `soft` (rows, members, outputs)."""
     rows, members, outputs = soft.shape
@@ -24,7 +24,7 @@ def votes_of(soft: Floats) -> Ints:
     return votes
 
 
-@kernel("f8[:, ::1](f8[:, :, ::1], i8[:, ::1], f8[:, ::1])", nogil=False)
+@kernel("f8[:, ::1](f8[:, :, ::1], i8[:, ::1], f8[:, ::1])")
 def fused(soft: Floats, votes: Ints, ballots: Floats) -> Floats:
     """The pool's soft outputs (rows, outputs), whose top one is the winner of the vote.
 

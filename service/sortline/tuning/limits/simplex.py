@@ -39,7 +39,7 @@ def cheapest_mixture(losses: Floats, excesses: Floats, penalty: float) -> Mixtur
     return Mixture(solution[:columns] / solution[:columns].sum(), prices, -table[-1, -1])
 
 
-@kernel("void(f8[:, ::1], i8, i8)", nogil=False)
+@kernel("void(f8[:, ::1], i8, i8)")
 def _pivot(table: Floats, row: int, column: int) -> None:
     scale = table[row, column]
     for at in range(table.shape[1]):

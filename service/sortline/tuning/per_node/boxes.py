@@ -10,7 +10,7 @@ _BOUND = ACTUAL
 """This column of the steps is free once the guess has moved."""
 
 
-@kernel("i8[::1](i8[:, ::1])", nogil=False)
+@kernel("i8[::1](i8[:, ::1])")
 def arrange(box: Ints) -> Ints:
     """Keep each gate at or below its threshold, and each guess in range.
 
