@@ -64,6 +64,7 @@ def test_sheet_and_decimal_mark_can_be_named():
         (b",a,b\na,0,1\na,1,0\n", "true class 'a' twice"),
         (b",a,a\na,0,1\nb,1,0\n", "decision 'a' twice"),
         (b",a,b\na,0,1\nb,1,0\n,1,1\n", "without the name of a true class"),
+        (b";a;b\na;0;1.500,5\nb;0,5;0\n", "thousands separators, set `decimal`"),
         (b";a;b\na;0;1.500\nb;1;0\n", "decimal=comma"),
     ],
 )

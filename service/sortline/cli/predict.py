@@ -145,7 +145,10 @@ def _unreadable(batch: "Batch", at: int, features: list[str]) -> str:
     cause = f"no plain number under {listing(lacking)}"
     if len(lacking) == len(features):
         cause = "too many or too few cells, or no plain number"
-    return f"Note: row {batch.rows[at]}, the first with bad input, has {cause}."
+    return (
+        f"Note: row {batch.rows[at]}, the first with bad input, has {cause}. Thousands separators "
+        "are read only with --decimal."
+    )
 
 
 def _summary(summary: Json) -> Iterator[Block]:

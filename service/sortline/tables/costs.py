@@ -39,7 +39,7 @@ def to_costs(table: Table, options: FileOptions) -> dict[str, dict[str, float]]:
                     at,
                     f"but the cost of deciding {decision!r} for a true {truth!r} must be a plain "
                     f"number with a decimal {notation.mark}, within ±{_LARGEST_COST:g}. "
-                    "Correct it.",
+                    "Correct it or, for thousands separators, set `decimal`.",
                 )
     return costs
 
