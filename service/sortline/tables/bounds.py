@@ -16,7 +16,7 @@ _LARGEST_EXPANSION = 100
 class Bounds:
     """The sizes past which a file is refused as `TooLarge`."""
 
-    rows: int = 10_000_000
+    rows: int = 5_000_000
     features: int = 10_000
     cells: int = 100_000_000
     classes: int = 1_000
