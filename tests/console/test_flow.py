@@ -153,7 +153,7 @@ def test_tree_row_and_live_counts_agree_with_the_api(console, http, copy_of, dem
     expect(page.locator(".lit > .node .name")).to_have_text(answer["explanations"][0]["path"])
     console.field(sample["columns"][0]).fill("")
     console.button("Decide").click()
-    console.sees("A needed value is missing")
+    console.sees("a needed value is missing")
 
 
 def test_the_api_reference_calls_the_service(console):

@@ -1,8 +1,7 @@
 // Hooks that tie a view to the service's answers.
 
+import { same } from "./json.js";
 import { useEffect, useRef, useState } from "./ui.js";
-
-export const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 
 /**
  * The answer to `ask()`, asked afresh whenever `question` (any JSON, or null for none) changes.

@@ -2,13 +2,14 @@
 
 const KEY = "sortline-key";
 const READ_TIMEOUT_MS = 60_000;
+const DAY_MS = 24 * 3600 * 1000;
 
 export const hasKey = () => sessionStorage.getItem(KEY) !== null;
 export const keepKey = (key) => sessionStorage.setItem(KEY, key);
 export const forgetKey = () => sessionStorage.removeItem(KEY);
 
 /** A refusal, with the fields of its problem document. Status 0 stands for no answer. */
-export class Problem extends Error {
+class Problem extends Error {
   constructor(fields) {
     super(fields.detail);
     Object.assign(this, fields);
@@ -48,6 +49,16 @@ export const get = (url) => call("GET", url);
 export const post = (url, body) => call("POST", url, body);
 export const put = (url, body) => call("PUT", url, body);
 export const remove = (url) => call("DELETE", url);
+
+/** A model's usage in total: under one `point`, in the `lastDay`, both, or ever. */
+export async function totalUsage(model, { point, lastDay }) {
+  const query = new URLSearchParams({
+    period: "month",
+    ...(point && { operating_point: point }),
+    ...(lastDay && { since: new Date(Date.now() - DAY_MS).toISOString() }),
+  });
+  return (await get(`${path`/models/${model}/usage`}?${query}`)).total;
+}
 
 /** Some rows of the data set that trained a version, in its feature order; null if that is gone. */
 export async function sampleFor(version, limit) {

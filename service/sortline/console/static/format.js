@@ -1,4 +1,4 @@
-// Numbers, times and names as the operator reads and types them.
+// Numbers and times as the operator reads and types them.
 
 const NONE = "–";
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
@@ -33,27 +33,3 @@ export function parse(text) {
   const value = /^\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i.test(text) ? Number(text) : NaN;
   return Number.isFinite(value) ? value : NaN;
 }
-
-/** A lookup that a class named `constructor` cannot fool. */
-export const own = (record, name) => (Object.hasOwn(record, name) ? record[name] : undefined);
-
-export const METHODS = {
-  auto: "Automatic",
-  thresholds: "Thresholds",
-  expected_cost: "Expected cost",
-  greedy: "Greedy search",
-};
-
-export const limitValue = (measure, value) =>
-  measure === "tvf" ? amount(value) : `${typed(100 * value)}%`;
-
-export function limitText({ measure, of, as, min, max }) {
-  const name = measure === "tvf" ? "TVF" : measure;
-  const subject = as != null ? `${of} sent to ${as}` : of != null ? `${name} of ${of}` : name;
-  return `${subject} ${min != null ? "≥" : "≤"} ${limitValue(measure, min ?? max)}`;
-}
-
-// Okabe and Ito's colours, which stay apart under colour blindness; then a wheel of hues.
-const COLOURS = ["#009e73", "#e69f00", "#0072b2", "#cc79a7", "#d55e00", "#56b4e9", "#7a5cc6"];
-
-export const classColour = (at) => COLOURS[at] ?? `hsl(${(at * 137) % 360}, 55%, 46%)`;

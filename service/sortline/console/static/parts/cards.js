@@ -1,7 +1,7 @@
 // The pieces that every view is laid out from.
 
+import { classColour } from "../colours.js";
 import { saveCsv } from "../csv.js";
-import { classColour } from "../format.js";
 import { html } from "../ui.js";
 
 export const Card = ({ title, hint, tools, children, kind = "", ...rest }) => html`
@@ -10,13 +10,6 @@ export const Card = ({ title, hint, tools, children, kind = "", ...rest }) => ht
     ${hint && html`<p class="hint">${hint}</p>`}
     ${children}
   </section>`;
-
-export const Figure = ({ title, value, aside, children }) => html`
-  <div class="figure" role="group" aria-label=${title}>
-    <h3>${title}</h3>
-    <p><b>${value}</b>${aside}</p>
-    <small>${children}</small>
-  </div>`;
 
 export const Name = ({ children }) => html`<bdi class="name" title=${children}>${children}</bdi>`;
 
@@ -40,12 +33,3 @@ export const Table = ({ columns, kind = "", children }) => html`
 export const Export = ({ name, rows, disabled }) => html`
   <button class="quiet" disabled=${disabled}
     onClick=${() => saveCsv(name, rows())}>Export CSV</button>`;
-
-/** How far a value lies from the active point's. `better` is the sign of a good change. */
-export function Change({ value, from, better, show }) {
-  if (value == null || from == null || Math.abs(value - from) < 1e-9) return null;
-  const sign = Math.sign(value - from);
-  const tone = better ? (sign === better ? "good" : "bad") : "";
-  return html`
-    <span class="change ${tone}">${sign > 0 ? "+" : "−"}${show(Math.abs(value - from))}</span>`;
-}

@@ -1,11 +1,8 @@
 // Chart.js in a component, and the look that all charts share.
 
+import { BLUE } from "../colours.js";
 import { typed } from "../format.js";
 import { html, useLayoutEffect, useRef } from "../ui.js";
-
-export const BLUE = "#1668c7";
-export const INK = "#17222e";
-export const ORANGE = "#d9640a";
 
 Object.assign(Chart.defaults, {
   animation: false,

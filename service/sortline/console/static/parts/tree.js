@@ -1,17 +1,9 @@
 // A model drawn as its tree, from the root on the left to the classes on the right.
 
 import { amount, counted, percent, sum } from "../format.js";
+import { isCascade, nodeNamed } from "../nodes.js";
 import { html } from "../ui.js";
 import { ClassName, Meter, Name } from "./cards.js";
-
-export const isCascade = (version) => version.nodes[0].fallback != null;
-
-export const nodeNamed = (version, name) => version.nodes.find((node) => node.name === name);
-
-export const classesUnder = (version, { name, is_node }) =>
-  is_node
-    ? nodeNamed(version, name).branches.flatMap((branch) => classesUnder(version, branch))
-    : [name];
 
 /**
  * `node(view)` and `leaf(name)` give what to write in each box. `lit`, if given, has the `path`
@@ -19,12 +11,30 @@ export const classesUnder = (version, { name, is_node }) =>
  */
 export function Tree({ version, node, leaf, lit, onPick }) {
   const tone = (on) => (lit ? (on ? "lit" : "unlit") : "");
-  const drawLeaf = (name, parent) => html`
-    <li class=${tone(lit?.decision === name && (parent.role !== "step" || lit.decidedBy === parent.name))}>
-      <div class="leaf">
-        <${ClassName} name=${name} at=${version.classes.indexOf(name)} />${leaf?.(name)}
-      </div>
-    </li>`;
+  const drawLeaf = (on, content) =>
+    html`<li class=${tone(on)}><div class="leaf">${content}</div></li>`;
+  const endsAt = (view) => lit?.decidedBy === view.name;
+  const drawClass = (name, parent) =>
+    drawLeaf(
+      lit?.decision === name && (parent.role !== "step" || endsAt(parent)),
+      html`<${ClassName} name=${name} at=${version.classes.indexOf(name)} />${leaf?.(name)}`,
+    );
+  const drawWaysOut = (view) => {
+    if (view.fallback != null) {
+      const sure = endsAt(view) && lit.decision !== null;
+      return [
+        drawLeaf(sure, sure ? html`<${Name}>${lit.decision}<//>` : html`<em>any class, when sure</em>`),
+        drawNode(nodeNamed(version, view.fallback), `when ${view.name} is unsure`),
+      ];
+    }
+    return [
+      ...view.branches.map(({ name, is_node }) =>
+        is_node ? drawNode(nodeNamed(version, name)) : drawClass(name, view),
+      ),
+      view.role === "step" &&
+        drawLeaf(endsAt(view) && lit.decision === null, html`<em>reject, when unsure</em>`),
+    ];
+  };
   const drawNode = (view, how) => html`
     <li class=${tone(lit?.path.includes(view.name))}>
       <${onPick ? "button" : "div"} class="node" onClick=${onPick && (() => onPick(view))}>
@@ -34,33 +44,8 @@ export function Tree({ version, node, leaf, lit, onPick }) {
         ${how && html`<small>${how}</small>`}
         ${node(view)}
       <//>
-      <ul>
-        ${
-          view.fallback != null
-            ? [
-                drawSure(view),
-                drawNode(nodeNamed(version, view.fallback), `when ${view.name} is unsure`),
-              ]
-            : view.branches.map(({ name, is_node }) =>
-                is_node ? drawNode(nodeNamed(version, name)) : drawLeaf(name, view),
-              )
-        }
-        ${view.role === "step" && view.fallback == null && html`
-          <li class=${tone(lit?.decision === null && lit.decidedBy === view.name)}><div
-            class="leaf"><em>reject, when unsure</em></div></li>`}
-      </ul>
+      <ul>${drawWaysOut(view)}</ul>
     </li>`;
-  const drawSure = (view) => {
-    const here = lit?.decidedBy === view.name && lit.decision != null;
-    return html`
-      <li class=${tone(here)}><div
-        class="leaf">${
-          here
-            ? html`
-          <${Name}>${lit.decision}<//>`
-            : html`<em>any class, when sure</em>`
-        }</div></li>`;
-  };
   return html`
     <div class="tree" tabindex="0" role="group"
       aria-label="Tree"><ul>${drawNode(version.nodes[0])}</ul></div>`;

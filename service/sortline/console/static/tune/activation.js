@@ -3,8 +3,8 @@
 // A preview is not stored, so the point is searched for again. A search that runs out of time can
 // end elsewhere, and the operator then sees and confirms that point instead.
 
-import { same } from "../answers.js";
 import { path, post, remove } from "../api.js";
+import { same } from "../json.js";
 import { Notice } from "../parts/states.js";
 import { SwitchDialog } from "../parts/switching.js";
 import { html, useRef, useState } from "../ui.js";

@@ -2,14 +2,14 @@
 
 import { useAction } from "../answers.js";
 import { post } from "../api.js";
-import { spreadsheetSafe } from "../csv.js";
 import { parse } from "../format.js";
 import { Card, Export } from "../parts/cards.js";
 import { Check, FileButton, NumberInput } from "../parts/fields.js";
+import { Matrix } from "../parts/matrix.js";
 import { Failure } from "../parts/states.js";
 import { html, useState } from "../ui.js";
 import { costTexts } from "./draft.js";
-import { Matrix } from "./matrix.js";
+import { fromSheet } from "./sheet.js";
 
 const MOVES = {
   ArrowUp: [-1, 0],
@@ -32,7 +32,7 @@ export function Costs({ model, draft, edit, before }) {
   const shared = new Set(rejectCosts).size === 1;
   return html`
     <${Card} title="Costs"
-      hint="What one row costs when it is sent to each class. A negative cost is a profit."
+      hint="What one row costs when it is sent to each class. A negative cost is a gain."
       tools=${html`
         <${FileButton} onFile=${load.run}>Import sheet<//>
         <${Export} name="${model.name}-costs" rows=${sheet}
@@ -101,36 +101,4 @@ function move(event) {
   const row = cell.closest("table").rows[cell.parentElement.rowIndex + down];
   row?.cells[cell.cellIndex + across]?.querySelector("input")?.focus();
   event.preventDefault();
-}
-
-/** The sheet's cells, with all others unpriced. As in the API, a class's own cell beats its lane's. */
-function fromSheet(cells, { classes, lanes }) {
-  const members = (name) => {
-    const exact = classes.includes(name)
-      ? classes.indexOf(name)
-      : classes.map(spreadsheetSafe).indexOf(name);
-    const found =
-      exact >= 0 ? [exact] : [...classes.keys()].filter((at) => lanes[at].trim() === name);
-    if (!found.length)
-      throw new Error(
-        `It names ${name}, which is no class or lane. The classes are ${classes.join(", ")}.`,
-      );
-    return found;
-  };
-  const widestFirst = (record) =>
-    Object.entries(record)
-      .map(([name, value]) => [members(name), value])
-      .sort(([one], [other]) => other.length - one.length);
-  const costs = classes.map(() => classes.map(() => null));
-  for (const [truths, row] of widestFirst(cells)) {
-    for (const [decisions, cost] of widestFirst(row)) {
-      if (cost > 0 && decisions.some((at) => truths.includes(at))) {
-        throw new Error(
-          "A right decision has a positive entry, which could be a cost or a gain. Write a gain as a negative number, and type a cost into the matrix.",
-        );
-      }
-      for (const down of truths) for (const across of decisions) costs[down][across] = String(cost);
-    }
-  }
-  return costs;
 }

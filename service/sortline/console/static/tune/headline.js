@@ -1,9 +1,8 @@
 // The strip that stays in view: the preview's main figures beside the active point's.
 
 import { amount, roughly } from "../format.js";
-import { Change, Figure } from "../parts/cards.js";
 import { Select } from "../parts/fields.js";
-import { MEASURES } from "../parts/measures.js";
+import { Figure, MainFigures } from "../parts/figures.js";
 import { linkTo } from "../routes.js";
 import { html } from "../ui.js";
 
@@ -36,14 +35,9 @@ export function Headline({
   return html`
     <section class="card headline" aria-label="Preview" aria-busy=${preview.pending}>
       <div class="figures ${preview.fresh ? "" : "stale"}">
-        ${MEASURES.map(({ title, of, show, gap }) => html`
-          <${Figure} title=${title} value=${show(tuning && of(tuning))}
-            aside=${against && html`
-              <${Change} value=${of(tuning)} from=${of(against)} better=${-1} show=${gap} />`}>
-            active ${show(against && of(against))}
-          <//>`)}
-        <${Figure} title="Cost on new rows" value=${amount(estimate?.loss)}>
-          ${estimate ? `likely ${roughly(estimate.low)} to ${roughly(estimate.high)}` : "no estimate"}
+        <${MainFigures} report=${tuning} against=${against} />
+        <${Figure} title="Loss on new rows" value=${amount(estimate?.loss)}>
+          ${estimate ? `likely ${roughly(estimate.low)} to ${roughly(estimate.high)}` : tuning && "no estimate"}
         <//>
       </div>
       <div class="controls">

@@ -1,8 +1,8 @@
 // The lane that each class, and a reject, is sent down.
 
+import { laneNames } from "../lanes.js";
 import { Card, ClassName } from "../parts/cards.js";
 import { TextInput } from "../parts/fields.js";
-import { laneNames } from "../parts/lanes.js";
 import { html, useState } from "../ui.js";
 
 export function Lanes({ draft, edit }) {
@@ -19,7 +19,7 @@ export function Lanes({ draft, edit }) {
   };
   const hint = shown
     ? "Name each class's lane. A mix-up within a lane costs nothing unless you price it."
-    : "None. Each class has a chute of its own.";
+    : "None. Each class has a lane of its own.";
   return html`
     <${Card} title="Lanes"
       hint=${hint}

@@ -1,10 +1,11 @@
 // Limits on the measures, and how far they can be trusted.
 
-import { count, limitValue, typed } from "../format.js";
+import { count } from "../format.js";
+import { subjectsOf } from "../lanes.js";
 import { Card } from "../parts/cards.js";
 import { NumberInput, Select } from "../parts/fields.js";
-import { laneNames } from "../parts/lanes.js";
 import { Notice } from "../parts/states.js";
+import { confidenceText, limitValue } from "../terms.js";
 import { html } from "../ui.js";
 
 /** Each measure's caption, its usual side, a first value, and how many names it takes. */
@@ -17,13 +18,6 @@ const KINDS = {
   reliability: { caption: "Reliability", side: "min", text: "95", names: 0 },
   tvf: { caption: "TVF a row", side: "max", text: "", names: 0 },
 };
-
-/** The classes, and the lanes that take one. */
-export const subjectsOf = ({ classes, lanes }) => [
-  ...new Set([...classes, ...laneNames(lanes.slice(0, -1))]),
-];
-
-const sureness = (level) => `${typed(100 * level)}% confidence`;
 
 function newLimit(measure, subjects, of = subjects[0]) {
   const { side, text, names } = KINDS[measure];
@@ -42,11 +36,11 @@ export function Limits({ draft, edit, guarantee }) {
   const levels = [...new Set([0.9, 0.95, 0.99, confidence ?? 0.95])].sort();
   return html`
     <${Card} title="Limits"
-      hint=${!limits.length && "None. Add one to hold a purity, a yield or an error rate at the least cost."}
+      hint=${!limits.length && "None. Add one to hold a purity, a yield or an error rate at the least loss."}
       tools=${html`
         <${Select} label="Confidence" class="small" value=${confidence}
           onChange=${(level) => edit({ confidence: level })}
-          options=${[...levels.map((level) => [level, sureness(level)]), [null, "Tuning rows only"]]} />
+          options=${[...levels.map((level) => [level, confidenceText(level)]), [null, "Tuning rows only"]]} />
         <button class="quiet"
           onClick=${() => edit({ limits: [...limits, newLimit("purity", subjects)] })}>Add a limit</button>`}>
       ${limits.map((limit, at) => html`
@@ -92,7 +86,7 @@ function Limit({ limit, number, subjects, checked, onChange, onRemove }) {
 }
 
 function Guarantee({ claim, reason, confidence, rows }) {
-  const level = sureness(confidence);
+  const level = confidenceText(confidence);
   const title = {
     exact: `Holds on new rows with ${level}`,
     approximate: `Holds on new rows with about ${level}`,

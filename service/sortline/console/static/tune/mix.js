@@ -1,14 +1,14 @@
 // The feed's mix of classes: the priors.
 
 import { useAction } from "../answers.js";
-import { get, path, post } from "../api.js";
-import { classColour, counted, own, parse, percent, sum, typed } from "../format.js";
+import { path, post, totalUsage } from "../api.js";
+import { classColour } from "../colours.js";
+import { counted, parse, percent, sum, typed } from "../format.js";
+import { own } from "../json.js";
 import { Card, ClassName, Meter } from "../parts/cards.js";
 import { NumberInput } from "../parts/fields.js";
 import { Failure, Notice } from "../parts/states.js";
 import { html } from "../ui.js";
-
-const DAY_MS = 24 * 3600 * 1000;
 
 const asPercentages = (amounts) => amounts.map((each) => typed((100 * each) / sum(amounts), 3));
 
@@ -23,10 +23,7 @@ export function FeedMix({ model, version, active, draft, edit, result }) {
   const amounts = texts.map((text) => Math.max(parse(text) || 0, 0));
 
   const estimate = useAction(async () => {
-    const since = new Date(Date.now() - DAY_MS).toISOString();
-    const { total } = await get(
-      path`/models/${model.name}/usage?operating_point=${active.id}&since=${since}`,
-    );
+    const total = await totalUsage(model.name, { point: active.id, lastDay: true });
     if (!total.rows) throw new Error("The active point has served no rows in the last 24 hours.");
     const counts = {
       decisions: total.decisions,

@@ -1,8 +1,8 @@
 // Why there is no preview, and what else the operator should know before activating one.
 
-import { limitText, limitValue } from "../format.js";
+import { isCascade } from "../nodes.js";
 import { Failure, Notice } from "../parts/states.js";
-import { isCascade } from "../parts/tree.js";
+import { limitText, limitValue } from "../terms.js";
 import { html } from "../ui.js";
 import { limitDraft } from "./draft.js";
 

@@ -1,6 +1,7 @@
 // The decision regions of a model with two features, from the preview's decisions on a grid.
 
-import { amount, classColour } from "../format.js";
+import { REJECT_COLOUR, classColour } from "../colours.js";
+import { amount } from "../format.js";
 import { Card } from "../parts/cards.js";
 import { Plot, axis, tooltip } from "../parts/chart.js";
 import { html, useRef } from "../ui.js";
@@ -8,7 +9,6 @@ import { html, useRef } from "../ui.js";
 const [ACROSS, DOWN] = [110, 90];
 const PIXELS_A_CELL = 4;
 const MARGIN = 0.08;
-const REJECT_COLOUR = "#4a5563";
 
 /** A grid round the rows, from the top left, line by line. */
 export function gridOver(rows) {

@@ -1,9 +1,9 @@
 // How the point is searched for, and what the search says of its result.
 
-import { METHODS } from "../format.js";
 import { Card } from "../parts/cards.js";
 import { Field, NumberInput, Select } from "../parts/fields.js";
 import { Notice } from "../parts/states.js";
+import { METHODS } from "../terms.js";
 import { html } from "../ui.js";
 
 export const Search = ({ draft, edit, result }) => html`

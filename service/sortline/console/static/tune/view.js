@@ -1,26 +1,28 @@
 // The tuning view: the editor on the left, and on the right what it would do to the line.
 
-import { same, useAnswer } from "../answers.js";
+import { useAnswer } from "../answers.js";
 import { path, post, sampleFor } from "../api.js";
+import { same } from "../json.js";
+import { Confusion } from "../parts/confusion.js";
+import { isWide } from "../parts/matrix.js";
+import { Quality } from "../parts/quality.js";
 import { Awaited, Loading } from "../parts/states.js";
 import { html, useEffect, useMemo, useState } from "../ui.js";
 import { Activation } from "./activation.js";
-import { Confusion } from "./confusion.js";
 import { Costs } from "./costs.js";
-import { TradeOff } from "./curve.js";
-import { Unfinished, draftOf, requestOf } from "./draft.js";
+import { draftOf } from "./draft.js";
 import { Headline } from "./headline.js";
 import { Lanes } from "./lanes.js";
 import { Limits } from "./limits.js";
 import { FeedMix } from "./mix.js";
 import { Obstacle, Reminders } from "./notices.js";
-import { Quality } from "./quality.js";
 import { Regions, gridOver } from "./regions.js";
+import { attempt } from "./request.js";
 import { Search } from "./search.js";
+import { TradeOff } from "./tradeoff.js";
 
 const TYPING_PAUSE_MS = 200;
 const PLOTTED_ROWS = 600;
-const MOST_CLASSES_SIDE_BY_SIDE = 8;
 const MOST_CLASSES_BESIDE_REGIONS = 4;
 
 export function Tune(given) {
@@ -32,15 +34,6 @@ export function Tune(given) {
   return html`
     <${Awaited} answer=${plane}
       what="the model's rows">${(value) => html`<${Editor} ...${given} plane=${value} />`}<//>`;
-}
-
-function attempt(draft) {
-  try {
-    return { request: requestOf(draft) };
-  } catch (error) {
-    if (error instanceof Unfinished) return { request: null, unfinished: error };
-    throw error;
-  }
 }
 
 function Editor({ model, active, version, versions, plane, onSwitched }) {
@@ -78,10 +71,13 @@ function Editor({ model, active, version, versions, plane, onSwitched }) {
   };
 
   const editing = { model, version, draft, edit };
-  const showing = { model, version, result, stale: !preview.fresh };
-  const wide = version.classes.length > MOST_CLASSES_SIDE_BY_SIDE;
+  const stale = !preview.fresh;
+  const showing = { model, report: result?.tuning, against: result?.active, stale };
+  const wide = isWide(version.classes);
+  const few = version.classes.length <= MOST_CLASSES_BESIDE_REGIONS;
   const costs = html`<${Costs} ...${editing} before=${start} />`;
-  const confusion = result && html`<${Confusion} ...${showing} dense=${wide} />`;
+  const confusion = result && html`
+    <${Confusion} ...${showing} request=${result.request} noun="tuning row" />`;
   const quality = result && html`<${Quality} ...${showing} />`;
   return html`
     <div class="pinned">
@@ -96,7 +92,7 @@ function Editor({ model, active, version, versions, plane, onSwitched }) {
     <${Reminders} ...${editing} active=${active}
       moved=${!activated && draft.origin.id !== active.id} />
     ${wide && html`<div class="wide">${costs}</div>`}
-    <div class="tuning ${!wide && version.classes.length > MOST_CLASSES_BESIDE_REGIONS ? "even" : ""}">
+    <div class="tuning ${wide || few ? "" : "even"}">
       <div class="stack">
         ${!wide && costs}
         <${Limits} ...${editing} guarantee=${current?.guarantee} />
@@ -108,9 +104,10 @@ function Editor({ model, active, version, versions, plane, onSwitched }) {
         ${!result && preview.pending && html`
           <div class="card"><${Loading}>Finding the best point…<//></div>`}
         ${result && (plane || !wide) && html`
-          <div class=${plane && version.classes.length <= MOST_CLASSES_BESIDE_REGIONS ? "pair" : "stack"}>
+          <div class=${plane && few ? "pair" : "stack"}>
             ${plane && html`
-              <${Regions} ...${showing} plane=${plane} isStart=${preview.fresh && !edits} />`}
+              <${Regions} version=${version} result=${result} stale=${stale} plane=${plane}
+                isStart=${preview.fresh && !edits} />`}
             ${!wide && confusion}
           </div>`}
         ${!wide && quality}

@@ -2,11 +2,12 @@
 
 import { useAction, useAnswer } from "../answers.js";
 import { get, path, post } from "../api.js";
-import { METHODS, moment, percent } from "../format.js";
+import { moment, percent } from "../format.js";
 import { Card, Export, Table } from "../parts/cards.js";
 import { Settings } from "../parts/settings.js";
 import { Awaited, Failure, Notice } from "../parts/states.js";
 import { SwitchDialog } from "../parts/switching.js";
+import { METHODS } from "../terms.js";
 import { html, useState } from "../ui.js";
 
 const PAGE = 20;

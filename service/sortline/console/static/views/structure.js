@@ -1,10 +1,12 @@
 // The serving version as a tree, and each node's ROC.
 
-import { METHODS, amount, count, counted, sizeText, sum } from "../format.js";
-import { Card, Figure } from "../parts/cards.js";
+import { counted, sizeText, sum } from "../format.js";
+import { Card } from "../parts/cards.js";
 import { Check } from "../parts/fields.js";
+import { Figure, TvfFigure } from "../parts/figures.js";
 import { Settings } from "../parts/settings.js";
 import { LoadTree } from "../parts/tree.js";
+import { METHODS } from "../terms.js";
 import { html, useRef, useState } from "../ui.js";
 import { NodeRoc } from "./roc.js";
 
@@ -24,8 +26,7 @@ export function Structure({ model, active, version }) {
         ${counted(version.nodes.length, "node")}, ${sizeText(classes, version.features)}
       <//>
       <${Figure} title="Active point" value=${METHODS[active.method]}><code>${active.id}</code><//>
-      <${Figure} title="TVF a row"
-        value=${amount(report.mean_tvf)}>against a baseline of ${count(version.baseline_tvf)}<//>
+      <${TvfFigure} tvf=${report.mean_tvf} baseline=${version.baseline_tvf} />
       <${Figure} title="TVF saved" value="${report.reduction_percent.toFixed(1)}%">
         on ${counted(report.rows, "tuning row")}
       <//>

@@ -2,21 +2,19 @@
 
 import { useAction, useAnswer } from "../answers.js";
 import { path, post, sampleFor } from "../api.js";
-import { amount, own, parse, percent, typed } from "../format.js";
-import { Card, Figure, Meter, Name, Table } from "../parts/cards.js";
+import { amount, parse, percent, typed } from "../format.js";
+import { own } from "../json.js";
+import { nodeNamed } from "../nodes.js";
+import { Card, Meter, Name, Table } from "../parts/cards.js";
 import { Field, NumberInput, submitting } from "../parts/fields.js";
+import { Figure, TvfFigure } from "../parts/figures.js";
 import { Failure } from "../parts/states.js";
-import { Tree, nodeNamed } from "../parts/tree.js";
+import { Tree } from "../parts/tree.js";
+import { REASONS } from "../terms.js";
 import { html, useState } from "../ui.js";
 
 const EXAMPLES = 200;
 const MOST_BRANCHES_LISTED = 4;
-
-export const REASONS = {
-  unsure: "Unsure",
-  bad_input: "A needed value is missing",
-  deadline: "Past its deadline",
-};
 
 export const Trial = (given) => html`<${Form} key=${given.version.version} ...${given} />`;
 
@@ -92,23 +90,18 @@ function Verdict({ answer }) {
     tried,
   } = answer;
   const notes = [
-    reason && (REASONS[reason] ?? reason),
+    REASONS[reason],
     answer.lanes?.[0] != null && `lane ${answer.lanes[0]}`,
     tried.label != null && `labelled ${tried.label}`,
   ];
   return html`
     <section class="card figures" role="status">
       <${Figure} title="Decision"
-        value=${
-          decision === null
-            ? html`
-          <em>Rejected</em>`
-            : html`
-            <${Name}>${decision}<//>`
-        }>${notes.filter(Boolean).join(", ")}<//>
+        value=${decision === null ? html`<em>Rejected</em>` : html`<${Name}>${decision}<//>`}>
+        ${notes.filter(Boolean).join(", ")}
+      <//>
       <${Figure} title="Confidence" value=${percent(confidence)}>at node ${node}<//>
-      <${Figure} title="TVF"
-        value=${amount(tvf)}>against a baseline of ${amount(answer.accounting.baseline_tvf)}<//>
+      <${TvfFigure} title="TVF" tvf=${tvf} baseline=${answer.accounting.baseline_tvf} />
     </section>`;
 }
 

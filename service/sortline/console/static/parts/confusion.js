@@ -1,11 +1,12 @@
-// The preview's confusion matrix, with each cell's change from the active point.
+// A report's confusion matrix, with each cell's change from the active point.
 
 import { count, counted, sum } from "../format.js";
-import { Card, Change, Export } from "../parts/cards.js";
-import { Check } from "../parts/fields.js";
-import { defaultCosts, lanesByClass } from "../parts/lanes.js";
+import { defaultCosts, lanesByClass } from "../lanes.js";
 import { html, useMemo, useState } from "../ui.js";
-import { Matrix } from "./matrix.js";
+import { Card, Export } from "./cards.js";
+import { Check } from "./fields.js";
+import { Change } from "./figures.js";
+import { Matrix, isWide } from "./matrix.js";
 
 const RIGHT = { colour: "22 104 199", depth: 0.18, better: 1 };
 const WRONG = { colour: "214 60 45", depth: 0.5, better: -1 };
@@ -14,14 +15,16 @@ const NEITHER = { colour: "90 100 115", depth: 0.4, better: 0 };
 
 const withRejects = ({ counts, rejected }) => counts.map((row, down) => [...row, rejected[down]]);
 
-/** A `dense` matrix starts without the changes, which would crowd it. */
-export function Confusion({ model, result, stale, dense }) {
+/** `request` gives the lanes, and `noun` says what the report's rows are. */
+export function Confusion({ model, report, against, request, noun, stale }) {
+  const { classes } = report.confusion;
+  // A wide matrix starts without the changes, which would crowd it.
+  const dense = isWide(classes);
   const [changes, setChanges] = useState(!dense);
-  const { classes } = result.tuning.confusion;
-  const table = withRejects(result.tuning.confusion);
-  const before = result.active && withRejects(result.active.confusion);
-  const isError = defaultCosts(classes, lanesByClass(classes, result.request));
-  const rejects = result.tuning.reject > 0 || result.active?.reject > 0;
+  const table = withRejects(report.confusion);
+  const before = against && withRejects(against.confusion);
+  const isError = defaultCosts(classes, lanesByClass(classes, request));
+  const rejects = report.reject > 0 || against?.reject > 0;
   const cell = (down, across) => {
     const [rows, was] = [table[down][across], before?.[down][across]];
     const { colour, depth, better } =
@@ -42,7 +45,7 @@ export function Confusion({ model, result, stale, dense }) {
     () => html`
       <${Matrix} classes=${classes} rejects=${rejects} cell=${cell} tabindex="0" role="group"
         aria-label="Counts" />`,
-    [result, changes],
+    [report, changes],
   );
   const aside = before && changes ? ", with the change from the active point" : "";
   const sheet = () => [
@@ -51,7 +54,7 @@ export function Confusion({ model, result, stale, dense }) {
   ];
   return html`
     <${Card} title="Confusion matrix" kind="confusion ${stale ? "stale" : ""}"
-      hint="${counted(result.tuning.rows, "tuning row")}${aside}."
+      hint="${counted(report.rows, noun)}${aside}."
       tools=${html`
         ${dense && before && html`
           <${Check} checked=${changes}

@@ -1,10 +1,14 @@
 // A table with true classes down and decisions across, for costs and for the confusion matrix.
 
-import { ClassName, Name } from "../parts/cards.js";
 import { html } from "../ui.js";
+import { ClassName, Name } from "./cards.js";
 
 /** Names stand upright once a row of them has more letters than this. */
 const MOST_LETTERS_ACROSS = 100;
+const MOST_CLASSES_IN_HALF_A_PAGE = 8;
+
+/** Whether a matrix needs the page's full width. */
+export const isWide = (classes) => classes.length > MOST_CLASSES_IN_HALF_A_PAGE;
 
 const crowded = (classes) =>
   classes.length > 4 &&
