@@ -9,9 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks import markdown
+from benchmarks.data import public
 from benchmarks.flat import flat_logistic, flat_svm
 from benchmarks.trees import GROUPS, hierarchy
-from sortline.tables.read import read_dataset
 from sortline.training.spec import ModelSpec
 from sortline.training.train import train
 from sortline.tuning.budget import Budget
@@ -29,9 +30,8 @@ TREES = {"classifiers": None, "detector at the root": "parzen"}
 FLAT = {"flat logistic": flat_logistic, "flat SVM": flat_svm}
 
 
-def split(path, seed):
+def split(data, seed):
     """70% of the distinct rows to train and tune on, and the rest held out."""
-    data = read_dataset(path.read_bytes()).dataset
     distinct = np.unique(data.values, axis=0, return_index=True)[1]
     order = np.random.default_rng(seed).permutation(distinct)
     cut = min(int(0.7 * len(order)), MOST_TRAINING_ROWS)
@@ -52,9 +52,9 @@ def cost_matrices(classes, style):
             yield costs
 
 
-def measure(name, path, seed, results):
+def measure(name, data, seed, results):
     """Add one split's figures to `results[tree, style][what]`, one for each cost matrix."""
-    seen, unseen = split(path, seed)
+    seen, unseen = split(data, seed)
     flat = {what: fit(seen.values, seen.labels, unseen.values) for what, fit in FLAT.items()}
     for shape, detector in TREES.items():
         model, rows = train(ModelSpec(hierarchy=hierarchy(name, detector=detector)), seen)
@@ -104,13 +104,12 @@ def main():
     parser.add_argument("--sets", nargs="+", default=list(GROUPS), choices=list(GROUPS))
     options = parser.parse_args()
     columns = ["greedy", *FLAT, "auto", "÷ greedy", "÷ flat", "estimate", "TVF", "expected_cost"]
-    print("| data | tree | costs |", " | ".join(columns), "|")
-    print("| --- " * 3 + "| ---: " * len(columns) + "|")
+    markdown.header("data", "tree", "costs", *columns)
     lines = defaultdict(list)
     for name in options.sets:
         results = defaultdict(lambda: defaultdict(list))
         for seed in range(options.seed, options.seed + SPLITS.get(name, 3)):
-            measure(name, options.data / f"{name}.csv", seed, results)
+            measure(name, public(options.data, name), seed, results)
         for (shape, style), each in results.items():
             lines[shape].append(figures := line(each))
             show([name, shape, style], figures, columns)
@@ -121,7 +120,7 @@ def main():
 
 
 def show(names, figures, columns):
-    print("|", " | ".join([*names, *(f"{figures[what]:.3f}" for what in columns)]), "|", flush=True)
+    markdown.line(*names, *(f"{figures[what]:.3f}" for what in columns))
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 import msgspec
 import numpy as np
 
+from benchmarks import markdown
 from sortline.tuning.calibrate import calibrated
 from sortline.tuning.request import TuningRequest
 from sortline.tuning.tune import tune
@@ -68,14 +69,14 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--methods", nargs="+", default=["thresholds", "expected_cost"])
     options = parser.parse_args()
-    print("| setting | rows | method | covered | truth below | truth above | estimate ÷ truth |")
-    print("| --- | ---: | --- | ---: | ---: | ---: | ---: |")
+    columns = ["setting", "rows", "method", "covered", "truth below", "truth above"]
+    markdown.header(*columns, "estimate ÷ truth")
     for at, setting in enumerate(SETTINGS):
         for method in options.methods:
             rng = np.random.default_rng([options.seed, at])
             *shares, ratio = coverage(setting, method, options.draws, rng)
             cells = [setting.name, setting.rows, f"`{method}`", *(f"{s:.1%}" for s in shares)]
-            print("|", " | ".join(map(str, cells)), f"| {ratio:.2f} |", flush=True)
+            markdown.line(*cells, f"{ratio:.2f}")
 
 
 if __name__ == "__main__":

@@ -12,8 +12,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from benchmarks.costs import STYLES, cost_matrices
+from benchmarks.data import public
+from benchmarks.markdown import table
 from benchmarks.trees import hierarchy
-from sortline.tables.read import read_dataset
 from sortline.training.demo import FRUIT_SPEC, fruit
 from sortline.training.spec import ModelSpec
 from sortline.training.train import train
@@ -48,7 +49,7 @@ def tuning_rows(folder, model):
     if model is None:
         return train(FRUIT_SPEC, fruit(rng, 750)).rows
     name, spec = model
-    data = read_dataset((folder / f"{name}.csv").read_bytes()).dataset
+    data = public(folder, name)
     data = data.take(rng.permutation(len(data))[: len(data) * 3 // 4])
     return train(ModelSpec.model_validate(spec), data).rows
 
@@ -93,14 +94,6 @@ def a_million(rows):
     many = rows.take(rng.integers(len(rows), size=1_000_000))
     noisy = (soft * (1 + 0.05 * rng.standard_normal(soft.shape)) for soft in many.soft)
     return replace(many, soft=tuple(noisy), groups=None)
-
-
-def table(header, lines):
-    for cells in (header, ["---"] * len(header)):
-        print("|", " | ".join(cells), "|")
-    for cells in lines:
-        print("|", " | ".join(cells), "|", flush=True)
-    print()
 
 
 def searches(models, seconds):

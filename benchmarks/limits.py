@@ -15,11 +15,11 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import binom, norm
 
+from benchmarks import markdown
+from benchmarks.data import public
 from benchmarks.trees import hierarchy
 from sortline.errors import UnmetLimit
-from sortline.routing.calibration import Calibration
-from sortline.routing.tree import Node, Tree
-from sortline.tables.read import read_dataset
+from sortline.routing.tree import Tree
 from sortline.training.spec import ModelSpec
 from sortline.training.train import train
 from sortline.tuning.calibrate import calibrated
@@ -29,23 +29,11 @@ from sortline.tuning.report import report
 from sortline.tuning.request import TuningRequest
 from sortline.tuning.rows import TuningRows
 from sortline.tuning.tune import tune
+from tests.trees import cascade_tree, node
 
 SHIFT = norm.ppf(0.9)
 """Two unit normals at plus and minus this have a Bayes error of 10%."""
 TRUTH_ROWS = 100_000
-
-
-def node(name, branches, *, role="classifier", tvf=4, fallback=None):
-    return Node(
-        name=name,
-        role=role,
-        type="scores",
-        features=(0,),
-        branches=branches,
-        fallback=fallback,
-        tvf=tvf,
-        calibration=Calibration.plain(len(branches)),
-    )
 
 
 def two_classes(count, rng):
@@ -76,15 +64,9 @@ def weighed(count, rng):
 
 def cascade(count, rng):
     """Three classes. The second step sees what the first does, and more, at ten times the TVF."""
-    nodes = (
-        node("first", (0, 1, 2), role="step", fallback=1),
-        node("second", (0, 1, 2), role="step", tvf=40),
-    )
     labels = rng.integers(3, size=count)
     first, more = 2.0 * np.eye(3)[labels] + rng.normal(size=(2, count, 3))
-    return TuningRows(
-        Tree(("x",), ("a", "b", "c"), nodes), labels, (first, first + more), "held_out"
-    )
+    return TuningRows(cascade_tree(), labels, (first, first + more), "held_out")
 
 
 @dataclass(frozen=True)
@@ -171,16 +153,15 @@ def simulate(name, case, draws):
     if case.request["limits"] == TWO_PERCENT["limits"]:
         recognition += f" ({sum(recognitions) / draws / best_recognition(0.02):.1%} of the best)"
     cells = [name, case.rows, ", ".join(sorted(claims)), broken, draws - len(recognitions)]
-    print("|", " | ".join(map(str, [*cells, recognition, f"{1000 * np.median(seconds):.0f}"])), "|")
+    markdown.line(*cells, recognition, f"{1000 * np.median(seconds):.0f}")
 
 
 def dry_bean(folder, splits):
     """Only a lost seker costs anything much, so the lowest loss is the most yield."""
-    data = read_dataset((folder / "dry_bean.csv").read_bytes()).dataset
+    data = public(folder, "dry_bean")
     lost = {"seker": {name: 100 for name in data.classes if name != "seker"}}
     request = TuningRequest(costs=lost, limits=[limit("purity", of="seker", min=0.98)])
-    print("\n| split | method | bound | held-out purity | held-out yield | seconds |")
-    print("| ---: | --- | ---: | ---: | ---: | ---: |")
+    markdown.header("split", "method", "bound", "held-out purity", "held-out yield", "seconds")
     for split in range(splits):
         order = np.random.default_rng(split).permutation(len(data))
         seen, unseen = map(data.take, np.split(order, [int(0.7 * len(data))]))
@@ -192,10 +173,8 @@ def dry_bean(folder, splits):
         routes = model.predict(tuned.point, unseen.values)
         feed = report(model.tree, goal.objective, goal.names, unseen.labels, None, routes).feed
         lane, bound = feed.classes["seker"], tuned.summary.guarantee.limits[0].bound
-        print(
-            f"| {split} | `{tuned.summary.method}` | {bound:.4f} | {lane.purity:.4f} | "
-            f"{lane.yield_:.4f} | {seconds:.2f} |"
-        )
+        figures = f"{bound:.4f}", f"{lane.purity:.4f}", f"{lane.yield_:.3f}", f"{seconds:.2f}"
+        markdown.line(split, f"`{tuned.summary.method}`", *figures)
 
 
 def main():
@@ -206,11 +185,8 @@ def main():
     parser.add_argument("--splits", type=int, default=4)
     options = parser.parse_args()
     allowed = binom.ppf(0.95, options.draws, 0.05)
-    print(
-        f"A true rate of 5% breaks up to {allowed:.0f} of {options.draws} draws, 19 times in 20.\n"
-    )
-    print("| case | rows | claim | broken | refused | recognition | ms |")
-    print("| --- | ---: | --- | ---: | ---: | --- | ---: |")
+    print(f"A true rate of 5% breaks up to {allowed:.0f} of {options.draws} draws, 19 times in 20.")
+    markdown.header("case", "rows", "claim", "broken", "refused", "recognition", "ms")
     for name in options.cases:
         simulate(name, CASES[name], options.draws)
     if options.data:

@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from benchmarks import markdown
 from benchmarks.footprint import megabytes
 from tests.api.lines import blobs, predict, split, supplied, train, tune
 from tests.servers import Server, ok
@@ -101,17 +102,15 @@ def usual(server):
     train(server.http, "warm", hierarchy=split("all", ["a", "b"]))
     sizes = (USUAL_ROWS, 10 * USUAL_ROWS)
     small, large = (everyday(server.http, f"rows-{rows}", rows) for rows in sizes)
-    print(
-        f"| 7 classes, 16 features | {sizes[0]:,} rows | {sizes[1]:,} rows |\n| --- | --- | --- |"
-    )
+    markdown.header("7 classes, 16 features", *(f"{rows:,} rows" for rows in sizes))
     for name in small:
-        print(f"| {name} | {seconds(small[name]):.3g} | {seconds(large[name]):.3g} |", flush=True)
+        markdown.line(name, *(f"{seconds(work[name]):.3g}" for work in (small, large)))
 
 
 def timed_table(server, title, work):
-    print(f"\n| {title} | seconds | MB afterwards |\n| --- | --- | --- |")
+    markdown.header(title, "seconds", "MB afterwards")
     for name, action in work.items():
-        print(f"| {name} | {seconds(action):.3g} | {megabytes(server):.0f} |", flush=True)
+        markdown.line(name, f"{seconds(action):.3g}", f"{megabytes(server):.0f}")
 
 
 def upload_and_train(http, name, file, tree):

@@ -1,5 +1,7 @@
-"""The docs' curl commands, run as written against a demo server."""
+"""The docs' examples, run as written."""
 
+import doctest
+import importlib
 import json
 import re
 import subprocess
@@ -36,6 +38,17 @@ def test_the_first_screen_leads_to_a_changed_prediction(tmp_path):
 
 def test_the_api_page_is_true(server):
     assert follow("docs/api.md", server)
+
+
+def test_the_examples_in_docstrings_are_true():
+    source = ROOT / "service"
+    for path in source.rglob("*.py"):
+        if ">>> " in path.read_text():
+            module = importlib.import_module(
+                ".".join(path.relative_to(source).with_suffix("").parts)
+            )
+            failed, attempted = doctest.testmod(module)
+            assert attempted and not failed, path
 
 
 def test_every_link_between_the_docs_leads_somewhere():

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
+from benchmarks import markdown
 from benchmarks.speed import retuning, serving
 
 
 def selection(data, _folder, _seconds):
-    print(flush=True)
-    subprocess.run([sys.executable, "-m", "benchmarks.deslib_oracle", "--data", data], check=True)
+    subprocess.run([sys.executable, "-m", "benchmarks.deslib", "--data", data], check=True)
 
 
 PARTS = {"serving": serving.run, "retuning": retuning.run, "selection": selection}
@@ -24,7 +24,7 @@ parser.add_argument("--seconds", type=int, default=2, help="the length of one lo
 parser.add_argument("--only", choices=PARTS, help="run one part")
 arguments = parser.parse_args()
 
-print("| work | sortline | peer | peer's figure | ratio | target |\n" + "| --- " * 6 + "|")
+markdown.header("work", "sortline", "peer", "peer's figure", "ratio", "target")
 with threadpool_limits(1), tempfile.TemporaryDirectory() as scratch:
     for name in [arguments.only] if arguments.only else PARTS:
         PARTS[name](arguments.data.resolve(), Path(scratch), arguments.seconds)

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import httpx
 
+from benchmarks import markdown
+
 ROUNDS = 3
 SERVER_CORE, CLIENT_CORE = ("taskset", "-c", "0"), ("taskset", "-c", "1")
 
@@ -63,4 +65,4 @@ def interleaved(runs):
 
 
 def show(work, ours, peer, theirs, ratio, target):
-    print(f"| {work} | {ours} | {peer} | {theirs} | {ratio:.1f} | {target} |", flush=True)
+    markdown.line(work, ours, peer, theirs, f"{ratio:.1f}", target)

@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import sys
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -13,20 +12,9 @@ import joblib
 import numpy as np
 from skl2onnx import to_onnx
 
+from benchmarks.environments import ONE_THREAD, environment
 from benchmarks.speed.load import SERVER_CORE
 from tests.servers import eventually, free_port
-
-ENVIRONMENTS = Path(__file__).parents[2] / ".peers"
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-
-
-def environment(name, *packages):
-    """The `bin` folder of a peer's environment, which is made on first use."""
-    programs = ENVIRONMENTS / name / "bin"
-    if not programs.exists():
-        subprocess.run([sys.executable, "-m", "venv", programs.parent], check=True)
-        subprocess.run([programs / "pip", "install", "--quiet", *packages], check=True)
-    return programs
 
 
 @contextmanager
@@ -79,7 +67,7 @@ def _running(command, folder, port, variables, ready_paths):
             return all(httpx.get(url + path).is_success for path in ready_paths)
 
     with log.open("w") as output:
-        env = os.environ | _ONE_THREAD | variables
+        env = os.environ | ONE_THREAD | variables
         process = subprocess.Popen(
             [*SERVER_CORE, *command], cwd=folder, env=env, stdout=output, stderr=output
         )

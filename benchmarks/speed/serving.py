@@ -9,9 +9,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from benchmarks.data import public
 from benchmarks.speed import peers
 from benchmarks.speed.load import SERVER_CORE, Work, interleaved, show
-from sortline.tables.read import read_dataset
 from tests.api.lines import predict, split, train, upload
 from tests.servers import Server
 
@@ -23,11 +23,10 @@ LEAST_AGREEMENT = 0.95
 class Case:
     """One data set: an SVM and a cascade in sortline, and the same SVM and pool in scikit-learn."""
 
-    def __init__(self, server, path):
-        data = read_dataset(path.read_bytes()).dataset
+    def __init__(self, server, name, data):
         order = np.random.default_rng(0).permutation(len(data))
         seen, unseen = (data.take(part) for part in np.split(order, [3 * len(data) // 4]))
-        self.name, self.url, self.classes = path.stem, server.url, np.array(data.classes)
+        self.name, self.url, self.classes = name, server.url, np.array(data.classes)
         self.rows = np.resize(unseen.values, (BATCH, len(data.features)))
         upload(server.http, self.name, (data.features, seen.values, self.classes[seen.labels]))
         chosen = train(server.http, self.name, hierarchy=split("all", data.classes, "svm"))
@@ -92,7 +91,7 @@ def _json(document):
 
 def run(data, folder, seconds):
     with Server(folder / "serving", wrapper=SERVER_CORE) as server:
-        cases = [Case(server, data / f"{name}.csv") for name in SETS]
+        cases = [Case(server, name, public(data, name)) for name in SETS]
         everything = {name: each for case in cases for name, each in case.estimators.items()}
         with (
             peers.mlserver(folder, everything) as mlserver,

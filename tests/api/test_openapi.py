@@ -1,14 +1,5 @@
-import json
-from pathlib import Path
-
+from tests.api.document import COMMITTED, OPERATIONS
 from tests.servers import ok
-
-COMMITTED = json.loads((Path(__file__).parents[2] / "openapi/openapi.json").read_text())
-OPERATIONS = [
-    (method, path, operation)
-    for path, operations in COMMITTED["paths"].items()
-    for method, operation in operations.items()
-]
 
 
 def test_the_committed_document_is_the_apps(http):

@@ -134,6 +134,17 @@ def test_a_cascade_asks_its_second_step_less_as_tvf_gets_dearer():
     assert 44 >= cheap > middling > dear == 4
 
 
+def test_rows_that_stand_to_be_rejected_lose_the_second_step_a_few_at_a_time():
+    rows = calibrated(simulated_rows(cascade_tree(), 1000, np.random.default_rng(3)))
+    point = unstacked(rows, objective(3, reject=0.05))
+    prices = np.linspace(0.05, 0.002, 49) / 40
+    asked = [
+        np.mean(rows.route(replace(point, tvf_price=each)).tvf > 4) for each in prices.tolist()
+    ]
+    assert asked[0] == 0 and asked[-1] > 0.7
+    assert 0 <= np.diff(asked).min() <= np.diff(asked).max() < 0.15
+
+
 @pytest.mark.parametrize("outliers", [True, False])
 @pytest.mark.parametrize("priors", [None, [0.4, 0.3, 0.3, 0.0]])
 def test_a_far_row_is_turned_away(fruit, outliers, priors):

@@ -5,7 +5,7 @@ import pytest
 
 from sortline.server import with_keys
 from sortline.settings import Settings
-from tests.api.test_openapi import OPERATIONS
+from tests.api.document import OPERATIONS
 from tests.servers import Server, ok, problem
 from tests.service.traffic import FRUIT, ask_grid, install
 

@@ -4,7 +4,6 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from sortline.dataset import Dataset
 from sortline.packing import pack, unpack
 from sortline.routing.model import Model
 from sortline.routing.per_node import PerNodePoint
@@ -12,31 +11,14 @@ from sortline.training.cascade.draws import boosted, draw, subspaces
 from sortline.training.cascade.pool import PoolRecipe
 from sortline.training.cascade.steps import FirstFit
 from sortline.training.plan import make_plan
-from sortline.training.spec import ModelSpec, PoolKind, Selection
+from sortline.training.spec import PoolKind, Selection
 from sortline.training.train import train
 from sortline.tuning.first_point import first_point
 from sortline.tuning.request import TuningRequest
 from sortline.tuning.tune import tune
+from tests.training.samples import KNN, LDC, SVM, blobs, cascade
 
-SVM, KNN = {"type": "svm", "c": 4, "gamma": 0.2}, {"type": "knn", "k": 3}
-LDC = {"type": "ldc", "shrinkage": 0.01}
-POOLS, SELECTIONS = get_args(PoolKind), get_args(Selection)
-
-
-def blobs(counts, *, seed=0, features=4, apart=2.5):
-    labels = np.repeat(np.arange(len(counts)), counts)
-    values = np.random.default_rng(seed).normal(size=(len(labels), features))
-    values += apart * (np.arange(features) % len(counts) == labels[:, None])
-    classes = tuple(f"c{at}" for at in range(len(counts)))
-    return Dataset(tuple(f"x{at}" for at in range(features)), classes, values, labels)
-
-
-def cascade(first=LDC, member=KNN, *, split="cross_fit", seed=0, features=None, **second):
-    steps = {
-        "first": {"classifier": first, "features": features},
-        "second": {"classifier": member, **second},
-    }
-    return ModelSpec.model_validate({"cascade": steps, "split": split, "seed": seed})
+POOLS, SELECTIONS = get_args(PoolKind.__value__), get_args(Selection.__value__)
 
 
 @pytest.mark.parametrize("selection", SELECTIONS)
@@ -147,9 +129,7 @@ def test_boost_w_starts_heavier_on_the_first_steps_hard_rows(split):
     margins = np.abs(plan.training.values @ [1, -1, 1, -1])
     assert margins[hard].mean() < 0.7 * margins[~hard].mean()
 
-    recipe = PoolRecipe.of(spec.cascade.second, plan, columns, seed=0).varied(
-        spec.cascade.second, hard
-    )
+    recipe = PoolRecipe.of(spec.cascade.second, plan, columns, seed=0, hard=hard)
     members = recipe.fit(np.arange(len(hard))).members
     drawn = np.isin(members.points[0, members.picks], recipe.examples.values[hard, 0])
     assert drawn.mean() == pytest.approx(

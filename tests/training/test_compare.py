@@ -15,7 +15,7 @@ from sortline.training.spec import ModelSpec
 from sortline.training.train import train
 from sortline.tuning.request import TuningRequest
 from sortline.tuning.tune import tune
-from tests.training.test_cascade import KNN, LDC, SVM, blobs, cascade
+from tests.training.samples import KNN, LDC, SVM, blobs, cascade
 
 
 def comparison(first=(LDC,), members=(KNN,), **more):

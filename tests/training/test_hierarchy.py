@@ -2,8 +2,6 @@
 
 import json
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import msgspec
@@ -11,37 +9,16 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from sortline.dataset import Dataset
 from sortline.errors import InvalidInput
-from sortline.folds import deal, hold_out, row_groups, thin
 from sortline.packing import pack, unpack
 from sortline.routing.model import Model
-from sortline.training.choosing import choose_parameters, grids
-from sortline.training.demo import FRUIT_SPEC, demo_models, fruit
-from sortline.training.examples import Examples
-from sortline.training.propose import propose_tree
-from sortline.training.refresh import refresh
-from sortline.training.spec import Knn, ModelSpec, Parzen, Svm, leaves_under, nodes_under
+from sortline.training.demo import FRUIT_SPEC, demo_models
+from sortline.training.spec import ModelSpec
 from sortline.training.train import train
+from tests.training.samples import joined, some_fruit, table
 
 QUICK = {"random_forest": {"trees": 3}, "gradient_boosting": {"rounds": 2}}
 TYPES = ["ldc", "qdc", "logistic", "svm", "knn", *QUICK]
-
-
-def some_fruit(seed=0, per_class=60):
-    return fruit(np.random.default_rng(seed), per_class)
-
-
-def table(values, labels):
-    values = np.ascontiguousarray(values, dtype=float)
-    classes, labels = np.unique(labels, return_inverse=True)
-    features = tuple(f"x{at}" for at in range(values.shape[1]))
-    return Dataset(features, tuple(map(str, classes)), values, labels)
-
-
-def joined(*parts):
-    values, labels = (np.concatenate([getattr(p, f) for p in parts]) for f in ("values", "labels"))
-    return Dataset(parts[0].features, parts[0].classes, values, labels)
 
 
 def flat(dataset, kind, **parameters):
@@ -226,99 +203,3 @@ def test_a_model_that_keeps_rows_keeps_a_bounded_sample(monkeypatch):
     model, rows = train(flat(dataset, "knn", k=3), dataset)
     assert model.scorers[0].points.shape[1] == model.tree.nodes[0].parameters["rows"] == 100
     assert len(rows) == 240
-
-
-def test_folds_spread_each_class_and_keep_copies_together():
-    rng = np.random.default_rng(0)
-    labels = np.repeat([0, 1, 2], [100, 50, 1])
-    values = rng.normal(size=(151, 2))
-    values[:3] = [[0.0, 1.0], [-0.0, 1.0], [0.0, 1.0]]
-    groups = row_groups(values, labels)
-    folds = deal(labels, groups, 5, rng)
-    assert len(set(groups)) == 149 and len(set(folds[:3])) == 1
-    assert np.bincount(folds[labels == 1]).tolist() == [10] * 5
-    for _ in range(5):
-        kept, held = hold_out(labels, groups, 2, rng)
-        assert 150 in kept and not set(groups[kept]) & set(groups[held])
-
-
-def test_thinning_spares_rare_classes():
-    labels = np.repeat([0, 1], [9980, 20])
-    assert np.bincount(labels[thin(labels, 1000, np.random.default_rng(0))]).tolist() == [998, 20]
-
-
-def examples_for(spec, values, labels):
-    return Examples.scaled_for(spec, values, labels, labels.max() + 1, np.arange(len(labels)))
-
-
-def test_the_search_finds_a_narrow_kernel_for_a_fine_pattern_and_keeps_what_was_given():
-    values = np.random.default_rng(0).uniform(0, 4, size=(400, 2))
-    board = values.astype(int).sum(axis=1) % 2
-    spec = Svm(type="svm", c=10.0)
-    chosen = choose_parameters(spec, examples_for(spec, values, board), seed=0)
-    assert chosen.c == 10 and chosen.gamma >= 2
-
-
-def test_the_parzen_width_is_near_silvermans_on_normal_rows():
-    values, spec = np.random.default_rng(0).normal(size=(400, 2)), Parzen(type="parzen")
-    chosen = choose_parameters(spec, examples_for(spec, values, np.zeros(400, int)), seed=0)
-    assert 1 / 1.5 < chosen.width / 400 ** (-1 / 6) < 1.5
-
-
-@pytest.mark.parametrize(("features", "gamma"), [(4, 0.1), (4, 10), (34, 1), (1352, 0.01)])
-def test_the_grids_cover_table_three(features, gamma):
-    values = np.random.default_rng(0).normal(size=(200, features))
-    svm = Svm(type="svm", scaling="range")
-    examples = examples_for(svm, values, np.arange(200) % 2)
-    axes = grids(svm, examples)
-    assert axes["gamma"].values[0] <= gamma <= axes["gamma"].values[-1]
-    assert {8, 16} <= set(axes["c"].values)
-    assert {1, 3, 5, 8, 9, 10, 14} <= set(grids(Knn(type="knn"), examples)["k"].values)
-
-
-def test_a_refresh_keeps_the_scorers_and_follows_the_new_rows():
-    old, new = some_fruit(0), some_fruit(1, 150)
-    new = new.take(np.flatnonzero((new.labels != 2) | (np.arange(600) % 5 == 0)))
-    before = train(FRUIT_SPEC, old).model
-    after, rows = refresh(before, joined(new, old.take(np.arange(9))))
-    assert pack(after.scorers) == pack(before.scorers)
-    assert (rows.provenance, len(rows)) == ("held_out", len(new))
-    round_fruit = np.isin(rows.labels, [0, 2])
-    assert rows.probabilities[2][round_fruit, 1].mean() == pytest.approx(1 / 6, abs=0.02)
-    assert refresh(before, old).rows.provenance == "reused"
-
-
-def test_a_refresh_needs_every_class_but_a_detectors_otherwise():
-    model = train(FRUIT_SPEC, some_fruit()).model
-    assert len(refresh(model, some_fruit(1).take(np.arange(180))).rows) == 180
-    with pytest.raises(InvalidInput, match="no rows of 'lemon'"):
-        refresh(model, some_fruit(1).take(np.arange(120)))
-
-
-def test_a_proposed_tree_pairs_the_classes_that_look_alike():
-    rng = np.random.default_rng(0)
-    labels = np.arange(200) % 4
-    # The large unit belongs to a feature that tells nothing.
-    values = np.c_[np.array([0, 9, 1, 10])[labels] + rng.normal(size=200), rng.normal(0, 1e6, 200)]
-    dataset = table(values, labels)
-    root = propose_tree(dataset)
-    assert sorted(sorted(leaves_under(way)) for way in root.branches) == [["0", "2"], ["1", "3"]]
-    assert len(train(ModelSpec(hierarchy=root), dataset).model.tree.nodes) == 3
-
-
-def test_a_proposed_tree_stays_small_for_many_classes():
-    dataset = table(np.random.default_rng(0).normal(size=(900, 3)), np.arange(900) % 300)
-    root = propose_tree(dataset)
-    assert sorted(leaves_under(root)) == sorted(dataset.classes)
-    assert len(list(nodes_under(root))) <= 7
-
-
-def test_what_the_server_imports_leaves_scikit_learn_out():
-    code = """
-import sys, numpy
-from sortline.training import checks, demo, propose
-import sortline.scoring.kinds
-propose.propose_tree(demo.fruit(numpy.random.default_rng(0), 5))
-sys.exit(any(name in sys.modules for name in ("sklearn", "scipy.stats", "onnxruntime")))
-"""
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -8,8 +8,8 @@ from sortline.routing.calibration import Calibration
 from sortline.routing.per_node import PerNodePoint
 from sortline.tuning.first_point import first_point, step_rule
 from sortline.tuning.objective import Objective
-from tests.brute_force import every_point
 from tests.trees import cascade_tree, fruit_tree, random_tree, simulated_rows
+from tests.tuning.brute_force import every_point
 
 
 def test_a_hierarchy_makes_the_fewest_errors():

@@ -1,6 +1,7 @@
 """Strict reading of requests, and plain words for what pydantic finds wrong with them."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from typing import Any
@@ -89,6 +90,11 @@ def _sentence(error: Mapping[str, Any], body: object) -> str:
         return f"{field}: unknown field. {hint if hint.endswith('?') else 'Remove it.'}"
     if error["type"] == "missing":
         return f"{field}: this is required. Add it."
+    if error["type"] == "union_tag_invalid":
+        tag, known = error["ctx"]["tag"], re.findall(r"'(\w+)'", error["ctx"]["expected_tags"])
+        return f"{field}: there is no type {tag[:100]!r}. {suggest(tag, known)}"
+    if error["type"] == "union_tag_not_found":
+        return f'{field}: its "type" is missing. Add one, such as "svm" or "parzen".'
     if error["type"] == "string_pattern_mismatch":
         return f"{field}: use letters, digits and '_', and after the first also '.' and '-'."
     message = str(error["msg"]).removeprefix("Value error, ").rstrip(".")

@@ -152,6 +152,21 @@ def _cheapest(belief: Floats, regrets: Floats, risks: Floats) -> int:
 
 
 @inline
+def _remoteness(risks: Floats, classes: int, decision: int) -> float:
+    """How much dearer TVF counts for a row that stands to be rejected: 1 on the edge of a class.
+
+    Certainty would save every such row the same, so a price would buy a node for all of them or for
+    none. But a real node is likelier to save those that are nearly sure already.
+    """
+    if decision < classes or risks[decision] <= _TIE:
+        return 1.0
+    nearest = np.inf
+    for label in range(classes):
+        nearest = min(nearest, risks[label])
+    return float(np.sqrt(nearest / risks[decision]))
+
+
+@inline
 def _sum_under(right: Ints, belief: Floats, values: Floats) -> tuple[float, float]:
     """The belief in a node's classes, and the sum of `values` that it weighs."""
     reach, total = 0.0, 0.0
@@ -235,13 +250,14 @@ def _advance(
                 outcomes[row] = ~_review_stage(scored[row], nodes)[0]
                 continue
         outcomes[row] = decision = _cheapest(belief, regrets, risks)
+        remote = _remoteness(risks, classes, decision)
         for other in range(stage + 1, count):
             if not scored[row, nodes[other, _PARENT]]:
                 continue
             # While TVF is free, no class is named without asking the nodes on the way to it.
             named = decision < classes and right[other, decision] >= 0 and not nodes[other, _AFRESH]
             reach, regret = _sum_under(right[other], belief, regrets[decision])
-            price = _TIE + terms[_CUTOFF] + terms[_PRICE] * nodes[other, _CHARGE]
+            price = _TIE + terms[_CUTOFF] + terms[_PRICE] * remote * nodes[other, _CHARGE]
             if (
                 (named and not terms[_PRICE])
                 or (nodes[other, _GUARDS] and reach >= _GUARDED)

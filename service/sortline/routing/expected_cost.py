@@ -30,7 +30,8 @@ class ExpectedCostPoint(
     Any other node is scored if its parent was, and if the row's *stake* there passes `cutoff` plus
     `tvf_price` times the node's TVF. The stake is what it would save to know for certain which of
     the node's classes the row is. A likely detector is scored whatever the stake, and so is every
-    node on the way to the decision while TVF is free.
+    node on the way to the decision while TVF is free. For a row that stands to be rejected, the
+    price rises with the root of the cheapest class's expected regret over the reject's.
 
     With a `stack`, a row whose expected regret then passes `review_cutoff`, plus `tvf_price`
     times the TVF of the nodes that it skipped, is *reviewed*: those nodes score it too, and the

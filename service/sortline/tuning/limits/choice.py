@@ -41,8 +41,6 @@ def evident(task: Task) -> Choice | None:
     if len(tree.nodes) == 1 and tree.nodes[0].two_way:
         reason = "With one two-way node, every expected-cost rule is a pair of thresholds too."
         return Choice("thresholds", reason)
-    if tree.is_cascade and any(each.rate is None for each in task.limits):
-        return Choice("thresholds", "A threshold on the first step sets a cascade's TVF directly.")
     if task.stack is not None:
         reason = "The nodes' outputs say more together than apart, which only this kind can use."
         return Choice("expected_cost", reason)

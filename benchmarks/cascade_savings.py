@@ -1,6 +1,6 @@
 """How much of a pool's TVF a cascade saves on Dry Bean, and at what loss of accuracy.
 
-python -m benchmarks.cascade_paper_beans --data FOLDER
+python -m benchmarks.cascade_savings --data FOLDER
 
 The operating point is tuned on the training rows alone, for the fewest errors with no rejects and
 at most a quarter of the pool's TVF.
@@ -11,9 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks import markdown
+from benchmarks.data import public
 from sortline.folds import hold_out, row_groups
 from sortline.routing.routes import reduction_percent
-from sortline.tables.read import read_dataset
 from sortline.training.spec import ModelSpec
 from sortline.training.train import train
 from sortline.tuning.request import TuningRequest
@@ -47,18 +48,19 @@ def main():
     parser.add_argument("--data", type=Path, required=True, help="the folder of dry_bean.csv")
     parser.add_argument("--splits", type=int, default=5)
     options = parser.parse_args()
-    data = read_dataset((options.data / "dry_bean.csv").read_bytes()).dataset
+    data = public(options.data, "dry_bean")
 
-    print("| set-up | first step | pool | cascade | worst gap to pool | TVF saved | least saved |")
-    print("| --- " * 7 + "|")
+    columns = ["set-up", "first step", "pool", "cascade", "worst gap to pool"]
+    markdown.header(*columns, "TVF saved", "least saved")
     for first, member in SET_UPS:
         found = np.array([trial(data, first, member, seed) for seed in range(options.splits)])
         single, pool, cascade, saved = found.T
-        print(
-            f"| {first} → bagged {member} | {single.mean():.2f} | {pool.mean():.2f} | "
-            f"{cascade.mean():.2f} | {(cascade - pool).min():+.2f} | {saved.mean():.1f}% | "
-            f"{saved.min():.1f}% |",
-            flush=True,
+        markdown.line(
+            f"{first} → bagged {member}",
+            *(f"{each.mean():.2f}" for each in (single, pool, cascade)),
+            f"{(cascade - pool).min():+.2f}",
+            f"{saved.mean():.1f}%",
+            f"{saved.min():.1f}%",
         )
 
 

@@ -1,6 +1,6 @@
 """Dynamic selection against DESlib: the same pool of ten SVMs, the same validation rows.
 
-python -m benchmarks.deslib_oracle --data FOLDER
+python -m benchmarks.deslib --data FOLDER
 
 DESlib 0.3.7 needs scikit-learn 1.6, so it gets an environment of its own under .peers/. The run
 fails if a selection or a decision differs for any reason but the documented ones.
@@ -18,11 +18,13 @@ import numpy as np
 from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
+from benchmarks import markdown
+from benchmarks.data import public
+from benchmarks.environments import ONE_THREAD, environment
 from sortline.folds import identities
 from sortline.scoring.pools.pool import Pool
 from sortline.scoring.pools.selection import DynamicSelection
 from sortline.scoring.pools.vote import fused, votes_of
-from sortline.tables.read import read_dataset
 from sortline.training.cascade.draws import draw
 from sortline.training.cascade.sharing import joined
 from sortline.training.choosing import choose_parameters
@@ -30,37 +32,25 @@ from sortline.training.examples import Examples
 from sortline.training.fitting import fit_scorer
 from sortline.training.spec import Svm
 
-ENVIRONMENT = Path(__file__).parents[1] / ".peers" / "deslib"
 SETS = ("breast_cancer", "pima", "vehicle", "dry_bean")
 RULES = {"ola": "ola", "lca": "lca_precision", "knora_e": "knora_e", "knora_u": "knora_u"}
 """Each of our rules, and the peer's name for what it must equal."""
 BATCH = 1000
 
 
-def peer_python():
-    python = ENVIRONMENT / "bin" / "python"
-    if not python.exists():
-        subprocess.run([sys.executable, "-m", "venv", ENVIRONMENT], check=True)
-        wanted = ["deslib==0.3.7", "scikit-learn==1.6.1"]
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *wanted], check=True)
-    return python
-
-
 def ask_deslib(**question):
     with tempfile.TemporaryDirectory() as folder:
         asked, answer = Path(folder, "question.npz"), Path(folder, "answer.npz")
         np.savez(asked, **question)
-        peer = Path(__file__).with_name("deslib_peer.py")
-        one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        subprocess.run(
-            [peer_python(), "-P", "-Wignore", peer, asked, answer], check=True, env=one_thread
-        )
+        python = environment("deslib", "deslib==0.3.7", "scikit-learn==1.6.1") / "python"
+        command = [python, "-P", "-Wignore", Path(__file__).with_name("peer.py"), asked, answer]
+        subprocess.run(command, check=True, env=ONE_THREAD)
         return dict(np.load(answer))
 
 
-def both_sides(path):
+def both_sides(data):
     """Our pool, the rows to test and to time it on, and DESlib's answers."""
-    data, rng = read_dataset(path.read_bytes()).dataset, np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     # Without copies, no two validation rows are equally near, a tie that DESlib leaves open.
     data = data.take(rng.permutation(np.unique(identities(data.values), return_index=True)[1]))
     rows = np.arange(len(data))
@@ -115,14 +105,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder of the CSV files")
     folder = parser.parse_args().data
-    print(
-        "| set | rule | disputed rows | unexplained | same decision | accuracy, ours / DESlib's ",
-        end="",
-    )
-    print(f"| one row | {BATCH:,} rows |\n" + "| --- " * 8 + "|")
+    columns = ["set", "rule", "disputed rows", "unexplained", "same decision"]
+    markdown.header(*columns, "accuracy, ours / DESlib's", "one row", f"{BATCH:,} rows")
     faults = 0
     for name in SETS:
-        plain, test, batch, theirs = both_sides(folder / f"{name}.csv")
+        plain, test, batch, theirs = both_sides(public(folder, name))
         for rule in RULES:
             pool = Pool(plain.members, replace(plain.selection, rule=rule))
             disputed, differing = unexplained(pool, test.values, theirs, rule)
@@ -130,12 +117,16 @@ def main():
             ours = votes_of(pool.score(test.values)[:, None].copy())[:, 0]
             peer = theirs[f"{rule}_decisions"]
             (one, many), (peer_one, peer_many) = timings(pool, batch), theirs[f"{rule}_seconds"]
-            print(
-                f"| {name} | {rule} | {disputed} | {differing} | {(ours == peer).mean():.1%} "
-                f"| {(ours == test.labels).mean():.1%} / {(peer == test.labels).mean():.1%} "
-                f"| {one * 1e6:.0f} µs, {peer_one / one:.0f}x "
-                f"| {many * 1e3:.1f} ms, {peer_many / many:.0f}x |",
-                flush=True,
+            accuracies = " / ".join(f"{(each == test.labels).mean():.1%}" for each in (ours, peer))
+            markdown.line(
+                name,
+                rule,
+                disputed,
+                differing,
+                f"{(ours == peer).mean():.1%}",
+                accuracies,
+                f"{one * 1e6:.0f} µs, {peer_one / one:.0f}x",
+                f"{many * 1e3:.1f} ms, {peer_many / many:.0f}x",
             )
     sys.exit(f"{faults} rows differ from DESlib with no documented cause." if faults else 0)
 

@@ -1,4 +1,4 @@
-"""DESlib's side of `deslib_oracle`. It runs in DESlib's environment, and imports no sortline."""
+"""DESlib's side of the comparison. It runs in DESlib's environment, and imports no sortline."""
 
 import sys
 import timeit

@@ -343,3 +343,9 @@ def test_an_easy_second_limit_costs_little():
         for limits in ([pure], [pure, limit("error", max=0.05)])
     )
     assert both < 1.3 * alone
+
+
+def test_a_cascade_under_a_tvf_limit_still_avoids_its_dear_errors():
+    rows = drawn(cascade_tree(), 3000, separation=1.5)
+    request = {"costs": {"c0": {"c1": 20}, "c1": {"c2": 10}}, "limits": [limit("tvf", max=15)]}
+    assert loss(rows, request) < 0.8 * loss(rows, request | {"method": "thresholds"})

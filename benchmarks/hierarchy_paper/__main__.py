@@ -11,9 +11,9 @@ import numpy as np
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
-from benchmarks import hierarchy_paper_runs as runs
-from benchmarks.exact_search import table
-from benchmarks.hierarchy_paper_runs import CLASSES, EQUAL_COSTS, RAISED_COSTS
+from benchmarks.hierarchy_paper import runs
+from benchmarks.hierarchy_paper.runs import CLASSES, EQUAL_COSTS, RAISED_COSTS
+from benchmarks.markdown import table
 from sortline.training.demo import fruit
 from sortline.tuning.roc import roc
 
@@ -59,8 +59,8 @@ def cost_specifications(test, count):
         table([f"{name}: paper / sortline", *CLASSES], lines)
         for other, matrix in COSTS.items():
             theirs, mine = runs.loss(PUBLISHED[name], matrix), runs.loss(ours, matrix)
-            print(f"Loss under {other}: {theirs:.3f} / {mine:.3f}\n")
-    print("Node ROC points:", [len(roc(sorters[0].rows, node).points) for node in range(3)], "\n")
+            print(f"\nLoss under {other}: {theirs:.3f} / {mine:.3f}")
+    print("\nNode ROC points:", [len(roc(sorters[0].rows, node).points) for node in range(3)])
 
 
 def learning_curves(test, count):

@@ -10,9 +10,10 @@ from statistics import mode
 import numpy as np
 from matplotlib.figure import Figure
 
-from benchmarks import cascade_paper_figures as paper
-from benchmarks.cascade_paper_runs import fair_runs, papers_run
-from sortline.tables.read import read_dataset
+from benchmarks import markdown
+from benchmarks.cascade_paper import figures as paper
+from benchmarks.cascade_paper.runs import fair_runs, papers_run
+from benchmarks.data import public
 from sortline.training.complexity import complexity
 
 RATES = ("recognition", "error", "reject")
@@ -36,13 +37,14 @@ def summary(runs, table):
 
 def print_table(title, columns, rows, style):
     """`rows` gives each set's figures from each source, and a cell shows them side by side."""
-    print(f"\n### {title}\n\n| set | {' | '.join(columns)} |\n|{' --- |' * (len(columns) + 1)}")
+    print(f"\n### {title}")
+    markdown.header("set", *columns)
     for name, sources in rows.items():
         cells = (
             " / ".join(each if isinstance(each, str) else format(each, style) for each in cell)
             for cell in zip(*sources, strict=True)
         )
-        print(f"| {name} | {' | '.join(cells)} |")
+        markdown.line(name, *cells)
 
 
 def means(rows):
@@ -80,7 +82,7 @@ def main():
 
     measures, theirs, fair, flattered = {}, {}, {}, {}
     for name, file in paper.FILES.items():
-        data = read_dataset((options.data / f"{file}.csv").read_bytes()).dataset
+        data = public(options.data, file)
         subspace = paper.SUBSPACE[name]
         measures[name] = paper.TABLE_II[name], complexity(data).model_dump().values()
         theirs[name] = papers_run(name, data, subspace)

@@ -20,7 +20,7 @@ SEGMENTATION_ROWS = 210
 
 
 class Run(NamedTuple):
-    """A row of each table, in the layout of `cascade_paper_figures`."""
+    """A row of each table, in the layout of `figures`."""
 
     iii: tuple
     iv: tuple

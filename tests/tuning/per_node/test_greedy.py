@@ -8,8 +8,14 @@ from sortline.routing.per_node import PerNodePoint
 from sortline.tuning.budget import Budget, Effort
 from sortline.tuning.per_node.greedy import STARTS, _best_random, greedy
 from sortline.tuning.per_node.tariff import Tariff
-from tests.brute_force import every_point, every_rule, loss_of, random_objective, random_problem
 from tests.trees import fruit_tree, random_tree, simulated_rows
+from tests.tuning.brute_force import (
+    every_point,
+    every_rule,
+    loss_of,
+    random_objective,
+    random_problem,
+)
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from benchmarks import hierarchy_paper_runs as paper
+from benchmarks.hierarchy_paper import runs as paper
 from sortline.routing.per_node import ALL, NONE, NodePoint, PerNodePoint
 from sortline.routing.tree import Tree
 from sortline.training.demo import fruit
@@ -16,8 +16,8 @@ from sortline.tuning.per_node.greedy import greedy
 from sortline.tuning.per_node.tariff import Tariff
 from sortline.tuning.per_node.thresholds import best_thresholds
 from sortline.tuning.rows import TuningRows
-from tests.brute_force import every_point, loss_of, random_objective, random_problem
 from tests.trees import cascade_tree, fruit_tree, node, random_tree, simulated_rows
+from tests.tuning.brute_force import every_point, loss_of, random_objective, random_problem
 
 
 def equal_costs(classes, reject=None, **options):
