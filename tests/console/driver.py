@@ -5,6 +5,8 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.servers import ok
+
 PATIENCE_MS = 90_000
 
 
@@ -50,16 +52,19 @@ class Console:
         return self.page.get_by_role("group", name=title, exact=True).locator("b")
 
     def sees(self, text):
-        expect(self.page.get_by_text(text).first).to_be_visible()
+        expect(self.page.get_by_text(text).locator("visible=true").first).to_be_visible()
 
     def previewed(self):
         expect(self.button("Activate…")).to_be_enabled()
 
+    def counts(self):
+        """The confusion matrix's cells, row after row."""
+        return self.card("Confusion matrix").locator("tbody td > :first-child")
+
     def confusion(self):
-        """The preview's counts, row after row."""
+        """The preview's counts."""
         self.previewed()
-        cells = self.card("Confusion matrix").locator("tbody td > :first-child")
-        return [int(text.replace(",", "")) for text in cells.all_inner_texts()]
+        return [int(text.replace(",", "")) for text in self.counts().all_inner_texts()]
 
     def activate(self):
         """Activates the preview, or the stored point if a slow search ends elsewhere."""
@@ -79,6 +84,14 @@ class Console:
         path = download.value.path()
         with path.open(encoding="utf-8-sig", newline="") as file:
             return path, list(csv.reader(file))
+
+
+def activate(http, model, **request):
+    return ok(http.post(f"{model}/operating-points", json=request | {"activate": True}))
+
+
+def active(http, model):
+    return ok(http.get(f"{model}/active"))
 
 
 def flat(report):

@@ -1,23 +1,18 @@
 """What the editor sends, and that nothing is activated but what was shown."""
 
+import json
+import re
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.console.driver import flat
+from tests.console.driver import activate, active, flat
 from tests.servers import ok
 
 pytestmark = pytest.mark.extended
 
 CLASSES = ["apple", "banana", "lemon", "outlier"]
-
-
-def activate(http, model, **request):
-    return ok(http.post(f"{model}/operating-points", json=request | {"activate": True}))
-
-
-def active(http, model):
-    return ok(http.get(f"{model}/active"))
 
 
 def test_an_edit_keeps_all_else_of_the_active_request(console, http, copy_of):
@@ -82,8 +77,7 @@ def test_a_slow_preview_is_never_shown_for_a_later_edit(console, http, copy_of):
     with page.expect_request("**/previews"):
         held[0].continue_()
     expect(console.button("Activate…")).to_be_disabled()
-    counts = console.card("Confusion matrix").locator("tbody td > :first-child")
-    expect(counts).to_have_text([str(count) for count in start])
+    expect(console.counts()).to_have_text([str(count) for count in start])
     held[1].continue_()
     change = {"based_on": "active", "costs": {"banana": {"lemon": 0.1}}}
     assert console.confusion() == flat(ok(http.post(f"{model}/previews", json=change))["tuning"])
@@ -130,12 +124,21 @@ def test_another_operators_activation_is_not_overwritten_unseen(console, http, c
     expect(console.field("Cost of apple sent to lemon")).to_have_value("3")
 
 
-@pytest.mark.parametrize("text", ["", "1,000", "0x10", "1e999"])
-def test_a_cost_that_is_no_number_blocks_activation(console, text):
+def test_a_cost_that_is_no_number_blocks_activation(console):
     console.open("/v1/models/fruit")
-    console.field("Cost of apple sent to lemon").fill(text)
-    console.sees("Enter a number for the cost of apple sent to lemon")
-    expect(console.button("Activate…")).to_be_disabled()
+    for decision, text in zip(CLASSES[::-1], ["", "1,000", "0x10", "1e999"], strict=True):
+        console.field(f"Cost of apple sent to {decision}").fill(text)
+        console.sees(f"Enter a number for the cost of apple sent to {decision}")
+        expect(console.button("Activate…")).to_be_disabled()
+
+
+def test_the_confirmation_shows_a_large_cost_whole_and_a_class_that_gets_nothing(console):
+    console.open("/v1/models/fruit")
+    for truth in ("apple", "banana", "outlier"):
+        console.field(f"Cost of {truth} sent to lemon").fill("12345")
+    console.button("Activate…").click()
+    console.sees("banana → lemon costs 12,345")
+    console.sees("Next to nothing would be sent to lemon")
 
 
 def test_a_cascade_is_tuned_with_a_reject_cost(console, http, copy_of):
@@ -163,15 +166,25 @@ def test_the_feed_mix_is_estimated_from_what_the_line_was_served(console, http, 
 
 
 def test_a_version_with_other_features_needs_the_lines_consent(console, http, copy_of):
-    model = copy_of("fruit")
+    model, page = copy_of("fruit"), console.page
+    name = model.rpartition("/")[2]
+    page.goto(f"{console.url}/#/train")
+    console.field("Data set").select_option(label="fruit")
+    console.field("Model name").fill(name)
+    console.field("Start from").select_option(label=f"Version 1 of {name}")
+    editor = page.get_by_role("textbox", name="Specification")
+    expect(editor).to_have_value(re.compile("hierarchy"))
+    served = ok(http.get(f"{model}/versions/1"))["specification"]
+    assert json.loads(editor.input_value()) == served
     root = {"name": "all", "classifier": {"type": "ldc"}, "features": ["length"]}
-    spec = {"dataset": "fruit", "hierarchy": root | {"branches": CLASSES}}
-    ok(http.post(f"{model}/versions?wait=true", json=spec))
-    console.open(model)
-    console.field("Version to tune").select_option(label="Version 2")
+    editor.fill(json.dumps({"dataset": "fruit", "hierarchy": root | {"branches": CLASSES}}))
+    console.button("Train").click()
+    page.get_by_role("row").filter(has_text=name).get_by_role("link").click()
     console.sees("Version 2 is not serving")
+
     console.go("History")
     console.card("Other recent points").get_by_role("button", name="Activate…").click()
+    console.sees("The active point, of another version, has no figures here")
     expect(console.button("Activate")).to_be_disabled()
     console.field("The line sends these features").check()
     console.button("Activate").click()
@@ -180,3 +193,12 @@ def test_a_version_with_other_features_needs_the_lines_consent(console, http, co
     console.go("Tree and ROCs")
     console.field("Branch").select_option(label="lemon")
     expect(console.card("all")).to_contain_text("Active point: lemon kept")
+
+    older = {"model": name, "kind": "train", "state": "succeeded", "result": {"version": 1}}
+    [job] = ok(http.get("/v1/jobs?limit=1"))
+    page.route("**/jobs?*", lambda route: route.fulfill(json=[job | older]))
+    console.go("Upload and train")
+    console.go("Tune version 1")
+    console.sees("Version 1 is not serving")
+    console.field("Version to tune").select_option(label="Version 2 (serving)")
+    expect(page.get_by_text("is not serving")).to_have_count(0)

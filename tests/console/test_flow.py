@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from sortline.training.demo import fruit
-from tests.console.driver import flat
+from tests.console.driver import activate, active, flat
 from tests.servers import ok
 
 pytestmark = pytest.mark.extended
@@ -31,6 +31,8 @@ def test_from_upload_to_rollback(console, http, name, tmp_path):
     console.field("Data set name").fill(name)
     console.button("Upload").click()
     expect(page.get_by_role("alert")).to_contain_text("kind")
+    option = page.get_by_role("alert").locator("code").first.inner_text()
+    expect(page.locator("label", has=console.field("Class column"))).to_contain_text(option)
     console.field("Class column").fill("kind")
     console.button("Upload").click()
     console.sees("1,000 rows, 4 classes, 2 features")
@@ -40,7 +42,7 @@ def test_from_upload_to_rollback(console, http, name, tmp_path):
     expect(job.get_by_role("progressbar").or_(job.get_by_text("succeeded"))).to_be_visible()
     job.get_by_role("link", name="Tune version 1").click()
     before = console.confusion()
-    first = ok(http.get(f"{model}/active"))
+    first = active(http, model)
     regions = console.card("Decision regions").locator("canvas")
     picture = regions.evaluate("canvas => canvas.toDataURL()")
 
@@ -54,6 +56,9 @@ def test_from_upload_to_rollback(console, http, name, tmp_path):
     expect(page.get_by_role("alert")).to_contain_text("Cannot meet purity of apple ≥ 99.9%")
     expect(page.get_by_role("alert")).to_contain_text("The best reachable is")
     expect(console.button("Activate…")).to_be_disabled()
+    console.field("Class or lane").select_option(label="banana")
+    expect(console.field("Curve of").locator(":checked")).to_have_text("banana")
+    console.field("Class or lane").select_option(label="apple")
     console.field("Bound").fill("85")
     console.sees("Holds on new rows with")
 
@@ -63,28 +68,32 @@ def test_from_upload_to_rollback(console, http, name, tmp_path):
     assert len(points) > 2
     console.field("Point on the curve").select_option(value="1")
     console.previewed()
-    assert ok(http.get(f"{model}/active"))["id"] == first["id"]
+    assert active(http, model)["id"] == first["id"]
 
     console.activate()
-    active = ok(http.get(f"{model}/active"))
-    assert active["request"]["costs"] == {"banana": {"lemon": 20}}
-    [limit], [picked] = active["request"]["limits"], points[1]["request"]["limits"]
+    point = active(http, model)
+    assert point["request"]["costs"] == {"banana": {"lemon": 20}}
+    [limit], [picked] = point["request"]["limits"], points[1]["request"]["limits"]
     assert (limit["measure"], limit["min"]) == (picked["measure"], picked["min"])
     expect(console.button("Reset")).to_be_disabled()
 
     console.go("History")
     console.button("Roll back…").click()
     expect(page.get_by_role("dialog")).to_contain_text("No longer in force")
+    purities = [each["tuning"]["feed"]["classes"]["apple"]["purity"] for each in (point, first)]
+    expect(page.get_by_role("dialog").get_by_role("row", name="Purity of apple")).to_contain_text(
+        "".join(f"{purity:.2%}" for purity in purities)
+    )
     console.button("Roll back").click()
     console.sees(f"Point {first['id']} is serving now")
-    assert ok(http.get(f"{model}/active"))["id"] == first["id"]
+    assert active(http, model)["id"] == first["id"]
     console.go("Tune")
     expect(console.field("Cost of banana sent to lemon")).to_have_value("1")
 
 
 def test_the_keyboard_alone_edits_cancels_and_activates(console, http, copy_of):
     model, keys = copy_of("fruit"), console.page.keyboard
-    first = ok(http.get(f"{model}/active"))["id"]
+    first = active(http, model)["id"]
     console.open(model)
 
     def tab_to(control, key="Tab"):
@@ -114,21 +123,21 @@ def test_the_keyboard_alone_edits_cancels_and_activates(console, http, copy_of):
     keys.press("Escape")
     expect(console.page.get_by_role("dialog")).to_have_count(0)
     expect(console.button("Activate…")).to_be_focused()
-    assert ok(http.get(f"{model}/active"))["id"] == first
+    assert active(http, model)["id"] == first
 
     keys.press("Enter")
     tab_to(console.button("Activate"))
     keys.press("Enter")
     console.sees("Activated, and serving now")
-    active = ok(http.get(f"{model}/active"))
-    assert active["request"]["costs"] == {"banana": {"lemon": 7.5}}
-    assert flat(active["tuning"]) == shown
+    point = active(http, model)
+    assert point["request"]["costs"] == {"banana": {"lemon": 7.5}}
+    assert flat(point["tuning"]) == shown
 
 
 @pytest.mark.parametrize("demo", ["fruit", "breast-cancer"])
 def test_tree_row_and_live_counts_agree_with_the_api(console, http, copy_of, demo):
     model, page = copy_of(demo), console.page
-    report = ok(http.get(f"{model}/active"))["tuning"]
+    report = active(http, model)["tuning"]
     console.open(model, "tree")
     for node, use in report["nodes"].items():
         box = page.locator(".node").filter(has=page.get_by_title(node, exact=True))
@@ -154,6 +163,14 @@ def test_tree_row_and_live_counts_agree_with_the_api(console, http, copy_of, dem
     console.field(sample["columns"][0]).fill("")
     console.button("Decide").click()
     console.sees("a needed value is missing")
+
+
+def test_a_node_mark_that_leaves_rejects_out_says_so(console, http, copy_of):
+    model = copy_of("fruit")
+    point = activate(http, model, method="expected_cost", reject_cost=0.2)
+    console.open(model, "tree")
+    expect(console.figure("Rejects")).to_have_text(f"{point['tuning']['reject']:.2%}")
+    console.sees("Active point, in effect and rejects aside")
 
 
 def test_the_api_reference_calls_the_service(console):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from tests.console.driver import activate, active
 from tests.servers import ok
 
 pytestmark = pytest.mark.extended
@@ -16,23 +17,21 @@ CLASSES = sorted([MARKUP, FORMULA, "__proto__", "constructor", "007", "@Äpfel, 
 NODE = "</svg><script>alert(2)</script>/?#%"
 
 
-@pytest.fixture
-def model(http, name):
+def train(http, model, dataset, classes, *, node):
     rng = np.random.default_rng(0)
     rows = [
         {"<b>x</b>": rng.normal(3 * at), "y": rng.normal(), "label": label}
-        for at, label in enumerate(CLASSES)
+        for at, label in enumerate(classes)
         for _ in range(40)
     ]
-    ok(http.put(f"/v1/datasets/{name}", content=json.dumps(rows)))
-    root = {"name": NODE, "classifier": {"type": "ldc"}, "branches": CLASSES}
-    path = f"/v1/models/{quote('Größe.')}{name}"
-    ok(http.post(f"{path}/versions?wait=true", json={"dataset": name, "hierarchy": root}))
-    return path
+    ok(http.put(f"/v1/datasets/{dataset}", content=json.dumps(rows)))
+    root = {"name": node, "classifier": {"type": "ldc"}, "branches": classes}
+    ok(http.post(f"{model}/versions?wait=true", json={"dataset": dataset, "hierarchy": root}))
 
 
-def test_hostile_names_are_text_in_every_view_and_file(console, http, model):
-    page = console.page
+def test_hostile_names_are_text_in_every_view_and_file(console, http, name):
+    page, model = console.page, f"/v1/models/{quote('Größe.')}{name}"
+    train(http, model, name, CLASSES, node=NODE)
 
     def shows_as_text(text):
         expect(page.get_by_text(text, exact=True).locator("visible=true").first).to_be_visible()
@@ -59,7 +58,7 @@ def test_hostile_names_are_text_in_every_view_and_file(console, http, model):
     expect(console.field("Cost of __proto__ sent to constructor")).to_have_value("4")
     console.field("Share of __proto__").fill("40")
     console.activate()
-    request = ok(http.get(f"{model}/active"))["request"]
+    request = active(http, model)["request"]
     assert request["costs"] == {truth: {to: cost} for (truth, to), cost in edited.items()}
     assert request["priors"]["__proto__"] == 40
 
@@ -70,6 +69,10 @@ def test_hostile_names_are_text_in_every_view_and_file(console, http, model):
     console.button("Take a row from the data").click()
     console.sees("At each node")
     shows_as_text("<b>x</b>")
+    console.go("Evaluate")
+    console.field("Data set").select_option(label=name)
+    expect(console.counts()).to_have_count(len(CLASSES) ** 2)
+    shows_as_text(MARKUP)
     console.go("Live")
     expect(console.figure("Rows")).to_have_text("1")
     assert is_safe(console.export("Decisions")[1])
@@ -77,8 +80,19 @@ def test_hostile_names_are_text_in_every_view_and_file(console, http, model):
     shows_as_text(f"{FORMULA} → __proto__ costs -2")
 
 
-@pytest.mark.parametrize("name", [MARKUP, "../datasets", "%"])
-def test_a_hostile_model_name_in_the_address_is_text(console, name):
-    console.page.goto(f"{console.url}/#/models/{name if name == '%' else quote(name, '')}/tune")
-    console.sees(f"There is no model named {name}")
-    assert console.page.locator("main img").count() == 0
+def test_a_hostile_model_name_in_the_address_is_text(console):
+    for name, address in [(MARKUP, quote(MARKUP)), ("../datasets", "..%2Fdatasets"), ("%", "%")]:
+        console.page.goto(f"{console.url}/#/models/{address}/tune")
+        console.sees(f"There is no model named {name}")
+        assert console.page.locator("main img").count() == 0
+
+
+def test_the_seven_beans_and_rejects_fit_across_both_matrices(console, http, name):
+    beans = ["BARBUNYA", "BOMBAY", "CALI", "DERMASON", "HOROZ", "SEKER", "SIRA"]
+    model = f"/v1/models/{name}"
+    train(http, model, name, beans, node="all")
+    activate(http, model, reject_cost=0.1)
+    console.open(model)
+    headings = console.page.locator(".matrix thead .name")
+    expect(headings).to_have_text(2 * beans)
+    assert headings.evaluate_all("all => all.every(each => each.scrollWidth <= each.clientWidth)")

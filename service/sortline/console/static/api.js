@@ -19,7 +19,7 @@ class Problem extends Error {
 /** A template tag that keeps each name within its own segment of the URL. */
 export const path = (parts, ...names) => String.raw(parts, ...names.map(encodeURIComponent));
 
-async function call(method, url, body) {
+async function send(method, url, body) {
   const isJson = body !== undefined && !(body instanceof Blob);
   const response = await fetch(`/v1${url}`, {
     method,
@@ -35,7 +35,7 @@ async function call(method, url, body) {
       detail: "The service does not answer. Check that it is running.",
     });
   });
-  if (response.ok) return response.status === 204 ? null : response.json();
+  if (response.ok) return response;
   // A proxy in front of the service may answer with a page of its own.
   const fields = await response.json().catch(() => ({}));
   throw new Problem({
@@ -45,10 +45,11 @@ async function call(method, url, body) {
   });
 }
 
-export const get = (url) => call("GET", url);
-export const post = (url, body) => call("POST", url, body);
-export const put = (url, body) => call("PUT", url, body);
-export const remove = (url) => call("DELETE", url);
+export const get = async (url) => (await send("GET", url)).json();
+export const getFile = async (url) => (await send("GET", url)).blob();
+export const post = async (url, body) => (await send("POST", url, body)).json();
+export const put = async (url, body) => (await send("PUT", url, body)).json();
+export const remove = (url) => send("DELETE", url);
 
 /** A model's usage in total: under one `point`, in the `lastDay`, both, or ever. */
 export async function totalUsage(model, { point, lastDay }) {

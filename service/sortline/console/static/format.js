@@ -1,19 +1,27 @@
 // Numbers and times as the operator reads and types them.
 
 const NONE = "–";
+const TINY = 1e-6;
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const brief = new Intl.NumberFormat("en", { maximumSignificantDigits: 4, signDisplay: "negative" });
 const clock = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "medium" });
 
 export const count = (value) => whole.format(value);
-export const amount = (value) => (value == null ? NONE : brief.format(value));
-export const roughly = (value) => amount(Number(value.toPrecision(3)));
 export const moment = (text) => clock.format(new Date(text));
 export const counted = (value, noun, plural = `${noun}s`) =>
   `${count(value)} ${value === 1 ? noun : plural}`;
 export const sizeText = (classes, features) =>
   `${counted(classes.length, "class", "classes")}, ${counted(features.length, "feature")}`;
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
+
+/** Four significant digits, but never fewer than the whole part has. */
+export function amount(value) {
+  if (value == null) return NONE;
+  if (value !== 0 && Math.abs(value) < TINY) return value.toExponential(1);
+  return (Math.abs(value) < 1000 ? brief : whole).format(value);
+}
+
+export const roughly = (value) => amount(Number(value.toPrecision(3)));
 
 /** Only none reads as 0%, and only all as 100%. */
 export function percent(share, decimals = 1) {

@@ -9,8 +9,10 @@ export const points = (gap, decimals = 2) => (100 * gap).toFixed(decimals);
 const AMOUNT = { show: amount, gap: roughly };
 const SHARE = { isShare: true, show: (share) => percent(share, 2), gap: points };
 
-const quality = (field) => ({ feed }, subject) =>
-  (own(feed.lanes ?? {}, subject) ?? own(feed.classes, subject))?.[field];
+const quality =
+  (field) =>
+  ({ feed }, subject) =>
+    (own(feed.lanes ?? {}, subject) ?? own(feed.classes, subject))?.[field];
 
 /**
  * `of(report, subject)` reads a measure, where the subject is a class or a lane. `show` and `gap`
@@ -31,4 +33,8 @@ export const MAIN_MEASURES = [MEASURES.loss, MEASURES.error, MEASURES.reject, ME
 export const measureOf = (measure, subject) =>
   subject == null
     ? measure
-    : { ...measure, title: `${measure.title} of ${subject}`, of: (report) => measure.of(report, subject) };
+    : {
+        ...measure,
+        title: `${measure.title} of ${subject}`,
+        of: (report) => measure.of(report, subject),
+      };

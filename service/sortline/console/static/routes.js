@@ -1,16 +1,16 @@
-// The page's address: #/train, or #/models/NAME/VIEW with an optional /VERSION.
+// The page's address: #/PAGE, or #/models/NAME/VIEW with an optional /VERSION.
 
 import { path } from "./api.js";
 import { useEffect, useState } from "./ui.js";
 
-export const TRAIN = "#/train";
+export const pageLink = (page) => `#/${page}`;
 
 export const linkTo = (model, view, version) =>
   path`#/models/${model}/${view}` + (version ? `/${version}` : "");
 
 function read() {
   const [, section, model, view, version] = location.hash.split("/");
-  if (section === "train") return { train: true };
+  if (section !== "models") return { page: section };
   try {
     return { model: model && decodeURIComponent(model), view, version: Number(version) };
   } catch {

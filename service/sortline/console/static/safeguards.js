@@ -1,5 +1,6 @@
 // What the line would lose by a switch from one point to another.
 
+import { own } from "./json.js";
 import { laneCount } from "./lanes.js";
 import { limitText } from "./terms.js";
 
@@ -19,4 +20,13 @@ export function dropped(active, candidate) {
       candidate.tuning.reject === 0 &&
       "the rejects",
   ].filter(Boolean);
+}
+
+/** The classes that the active point sends rows to and the candidate does not, or its lanes. */
+export function emptied(active, candidate) {
+  const group = laneCount(candidate.request) > 0 ? "lanes" : "classes";
+  const before = active.tuning.feed[group] ?? {};
+  return Object.entries(candidate.tuning.feed[group])
+    .filter(([name, { share }]) => share === 0 && own(before, name)?.share > 0)
+    .map(([name]) => name);
 }

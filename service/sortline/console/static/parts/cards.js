@@ -1,7 +1,7 @@
 // The pieces that every view is laid out from.
 
 import { classColour } from "../colours.js";
-import { saveCsv } from "../csv.js";
+import { saveCsv } from "../downloads.js";
 import { html } from "../ui.js";
 
 export const Card = ({ title, hint, tools, children, kind = "", ...rest }) => html`

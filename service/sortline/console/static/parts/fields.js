@@ -3,6 +3,8 @@
 import { parse } from "../format.js";
 import { html, useRef } from "../ui.js";
 
+const LONGEST_NAME = 128;
+
 export const Field = ({ label, children }) =>
   html`<label class="field"><span>${label}</span>${children}</label>`;
 
@@ -17,7 +19,8 @@ export const NumberInput = ({ value, optional, ...rest }) => html`
 
 /** The name of a data set or a model. The service has the last word on it. */
 export const NameInput = (given) => html`
-  <${TextInput} required maxlength="128" pattern=${String.raw`[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.\-]*`}
+  <${TextInput} required maxlength=${LONGEST_NAME}
+    pattern=${String.raw`[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.\-]*`}
     title="Letters, digits and _, then also . and -" ...${given} />`;
 
 /** Each option is a value, or a value and its caption. */
@@ -37,6 +40,22 @@ export const Check = ({ checked, onChange, children }) => html`
     <input type="checkbox" checked=${checked}
       onChange=${(event) => onChange(event.target.checked)} />${children}
   </label>`;
+
+const nameFor = (file) =>
+  file.name
+    .replace(/\.[^.]*$/, "")
+    .replace(/[^\p{L}\p{N}_.-]+/gu, "_")
+    .replace(/^[.-]+/, "")
+    .slice(0, LONGEST_NAME);
+
+/** `onName` gets a name to store the chosen file under. */
+export function FileField({ label, onFile, onName }) {
+  const take = ({ target }) => {
+    onFile(target.files[0]);
+    if (target.files.length) onName(nameFor(target.files[0]));
+  };
+  return html`<${Field} label=${label}><input type="file" required onChange=${take} /><//>`;
+}
 
 export function FileButton({ onFile, children }) {
   const input = useRef();

@@ -22,15 +22,19 @@ export function Change({ value, from, better, show }) {
 
 /** A `measure` of two reports. Either may be missing. */
 export const MeasureChange = ({ measure: { of, better, gap }, report, against }) =>
-  report && against && html`
+  report &&
+  against &&
+  html`
     <${Change} value=${of(report)} from=${of(against)} better=${better} show=${gap} />`;
 
 export const MainFigures = ({ report, against }) =>
-  MAIN_MEASURES.map((measure) => html`
+  MAIN_MEASURES.map(
+    (measure) => html`
     <${Figure} title=${measure.title} value=${measure.show(report && measure.of(report))}
       aside=${html`<${MeasureChange} measure=${measure} report=${report} against=${against} />`}>
       ${against && `active ${measure.show(measure.of(against))}`}
-    <//>`);
+    <//>`,
+  );
 
 export const TvfFigure = ({ title = "TVF a row", tvf, baseline }) => html`
   <${Figure} title=${title} value=${amount(tvf)}>against a baseline of ${amount(baseline)}<//>`;

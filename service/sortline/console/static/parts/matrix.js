@@ -1,5 +1,6 @@
 // A table with true classes down and decisions across, for costs and for the confusion matrix.
 
+import { sum } from "../format.js";
 import { html } from "../ui.js";
 import { ClassName, Name } from "./cards.js";
 
@@ -14,10 +15,21 @@ const crowded = (classes) =>
   classes.length > 4 &&
   classes.length * Math.max(...classes.map((name) => name.length)) > MOST_LETTERS_ACROSS;
 
+/** Columns are equal while there is room, and then a longer name gets a wider one. */
+function widths(names) {
+  const fewest = Math.max(5, 40 / names.length);
+  const letters = names.map((name) => Math.max(Math.min(name.length, 10), fewest));
+  return letters.map((each) => ({ width: `${(100 * each) / sum(letters)}%` }));
+}
+
 /** `cell(down, across)` gives a td. With `rejects`, a last column stands for rejected rows. */
 export const Matrix = ({ classes, rejects, cell, ...rest }) => html`
   <div class="matrix" ...${rest}>
-    <table style=${{ "--columns": classes.length + Number(rejects) }}>
+    <table>
+      <colgroup>
+        <col />
+        ${widths(rejects ? [...classes, ""] : classes).map((style) => html`<col style=${style} />`)}
+      </colgroup>
       <thead class=${crowded(classes) ? "upright" : ""}>
         <tr>
           <td class="corner">true ↓ sent to →</td>

@@ -10,7 +10,7 @@ import { Change } from "./figures.js";
 const COLUMNS = [
   ["purity", "Purity", 1],
   ["yield", "Yield", 1],
-  ["share", "Share of output", 0],
+  ["share", "Share", 0],
 ];
 
 export function Quality({ model, report, against, stale }) {

@@ -37,7 +37,8 @@ function phrases({ request, prices }) {
     priors && `feed mix ${mix}`,
     laneCount(request) > 0 && counted(laneCount(request), "lane"),
     ...(limits ?? []).map(limitText),
-    limits?.length > 0 && (confidence === null ? "limits not certified" : confidenceText(confidence)),
+    limits?.length > 0 &&
+      (confidence === null ? "limits not certified" : confidenceText(confidence)),
   ].filter(Boolean);
 }
 

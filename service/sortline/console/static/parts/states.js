@@ -2,6 +2,9 @@
 
 import { html } from "../ui.js";
 
+/** The same request would be refused again. */
+const REFUSED = 422;
+
 export const Loading = ({ children }) =>
   html`<p class="loading" role="status"><span class="spinner" />${children}</p>`;
 
@@ -15,11 +18,18 @@ export const Notice = ({ tone = "plain", title, action, children }) => html`
     ${action}
   </div>`;
 
+/** The service puts the names of options in backticks. */
+const withCode = (message) =>
+  message.split(/`(\w+)`/).map((part, at) => (at % 2 ? html`<code>${part}</code>` : part));
+
 export const Failure = ({ error, title, retry }) =>
   error &&
   html`
     <${Notice} tone="bad" title=${title}
-      action=${retry && html`<button onClick=${retry}>Try again</button>`}>${error.message}<//>`;
+      action=${retry && error.status !== REFUSED && html`
+        <button onClick=${retry}>Try again</button>`}>
+      ${withCode(error.message)}
+    <//>`;
 
 /** Calls its child with the value of a `useAnswer`. With `keep`, the last good value stays up. */
 export function Awaited({ answer, what, keep, children }) {

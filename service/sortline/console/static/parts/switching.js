@@ -2,8 +2,8 @@
 
 import { get, path, put } from "../api.js";
 import { same } from "../json.js";
-import { MAIN_MEASURES } from "../measures.js";
-import { dropped } from "../safeguards.js";
+import { MAIN_MEASURES, MEASURES, measureOf } from "../measures.js";
+import { dropped, emptied } from "../safeguards.js";
 import { METHODS } from "../terms.js";
 import { html, useState } from "../ui.js";
 import { Table } from "./cards.js";
@@ -34,6 +34,7 @@ export function SwitchDialog({
   const [accepted, setAccepted] = useState(false);
   const newFeatures = !same(version.features, model.features);
   const lost = dropped(shown, candidate);
+  const starved = emptied(shown, candidate);
 
   async function act() {
     const id = await pointId();
@@ -57,20 +58,36 @@ export function SwitchDialog({
         Every line that calls <b>${model.name}</b> changes over at once. You can roll back from the history.
       </p>
       ${children}
-      <${Comparison} measures=${MAIN_MEASURES} report=${candidate.tuning} against=${against} />
+      <${Comparison} measures=${[...MAIN_MEASURES, ...limitedMeasures(shown, candidate)]}
+        report=${candidate.tuning} against=${against} />
       <p class="hint">
-        Version ${version.version}, ${METHODS[candidate.method].toLowerCase()}. Both columns are${" "}
-        measured on the tuning rows, under these settings:
+        Version ${version.version}, ${METHODS[candidate.method].toLowerCase()}.
+        ${against ? " Both columns are" : " The active point, of another version, has no figures here. These are"}
+        ${" measured on the tuning rows, under these settings:"}
       </p>
       <${Settings} point=${candidate} />
       ${lost.length > 0 && html`
         <${Notice} tone="warn" title="No longer in force after this change">${lost.join("; ")}<//>`}
+      ${starved.length > 0 && html`
+        <${Notice} tone="warn" title="Next to nothing would be sent to ${starved.join(", ")}">
+          Under these settings, no tuning row goes there.
+        <//>`}
       ${newFeatures && html`
         <${Notice} tone="warn" title="This version reads other features">
           ${version.features.join(", ")}
           <${Check} checked=${accepted} onChange=${setAccepted}>The line sends these features<//>
         <//>`}
     <//>`;
+}
+
+/** Purity and yield of each class or lane that either point has a limit on. */
+function limitedMeasures(...pair) {
+  const subjects = pair
+    .flatMap(({ request }) => request.limits ?? [])
+    .flatMap(({ of }) => of ?? []);
+  return [...new Set(subjects)].flatMap((subject) =>
+    [MEASURES.purity, MEASURES.yield].map((measure) => measureOf(measure, subject)),
+  );
 }
 
 const Comparison = ({ measures, report, against }) => html`

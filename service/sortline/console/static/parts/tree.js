@@ -23,7 +23,10 @@ export function Tree({ version, node, leaf, lit, onPick }) {
     if (view.fallback != null) {
       const sure = endsAt(view) && lit.decision !== null;
       return [
-        drawLeaf(sure, sure ? html`<${Name}>${lit.decision}<//>` : html`<em>any class, when sure</em>`),
+        drawLeaf(
+          sure,
+          sure ? html`<${Name}>${lit.decision}<//>` : html`<em>any class, when sure</em>`,
+        ),
         drawNode(nodeNamed(version, view.fallback), `when ${view.name} is unsure`),
       ];
     }

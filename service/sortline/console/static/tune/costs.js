@@ -47,7 +47,8 @@ export function Costs({ model, draft, edit, before }) {
           placeholder="by class" value=${shared ? rejectCosts[0] : ""}
           onChange=${(text) => edit({ rejectCosts: classes.map(() => text) })} />
         <label class="row end">
-          Price of TVF<${NumberInput} value=${draft.tvfPrice} onChange=${(tvfPrice) => edit({ tvfPrice })} />
+          Price of TVF
+          <${NumberInput} value=${draft.tvfPrice} onChange=${(tvfPrice) => edit({ tvfPrice })} />
         </label>
       </div>
     <//>`;

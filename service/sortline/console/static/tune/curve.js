@@ -27,12 +27,18 @@ const nearest = (event, chart) =>
 export function Curve({ curve, result, picked, onPick }) {
   const [across, up] = [curve.x, curve.y].map((name) => MEASURES[name]);
   const text = ({ x, y }) => `${up.title} ${up.show(y)}, ${across.title} ${across.show(x)}`;
-  const place = (report) => report && { x: across.of(report, curve.of), y: up.of(report, curve.of) };
-  const scale = (measure) => (measure.isShare ? shareAxis : axis)(measureOf(measure, curve.of).title);
+  const place = (report) =>
+    report && { x: across.of(report, curve.of), y: up.of(report, curve.of) };
+  const scale = (measure) =>
+    (measure.isShare ? shareAxis : axis)(measureOf(measure, curve.of).title);
   const build = () => ({
     data: {
       datasets: [
-        line("Curve", curve.points.map(({ x, y }) => ({ x, y })), POINT_STYLE),
+        line(
+          "Curve",
+          curve.points.map(({ x, y }) => ({ x, y })),
+          POINT_STYLE,
+        ),
         marker("Preview", place(result?.tuning), ORANGE),
         marker("Active", place(result?.active), INK, { pointStyle: "rectRot" }),
       ],

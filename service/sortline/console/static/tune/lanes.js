@@ -21,8 +21,7 @@ export function Lanes({ draft, edit }) {
     ? "Name each class's lane. A mix-up within a lane costs nothing unless you price it."
     : "None. Each class has a lane of its own.";
   return html`
-    <${Card} title="Lanes"
-      hint=${hint}
+    <${Card} title="Lanes" hint=${hint}
       tools=${html`
         <button class="quiet"
           onClick=${toggle}>${shown ? "Clear the lanes" : "Set up lanes"}</button>`}>
@@ -31,9 +30,8 @@ export function Lanes({ draft, edit }) {
           ${[...classes, null].map((name, at) => html`
             ${name === null ? html`<em>rejects</em>` : html`<${ClassName} name=${name} at=${at} />`}
             <${TextInput} label=${name === null ? "Lane of rejects" : `Lane of ${name}`}
-              value=${lanes[at]}
-              placeholder=${name === null ? "optional" : ""}
-                onChange=${(lane) => rename(at, lane)} />`)}
+              value=${lanes[at]} placeholder=${name === null ? "optional" : ""}
+              onChange=${(lane) => rename(at, lane)} />`)}
         </div>`}
     <//>`;
 }

@@ -19,6 +19,8 @@ const KINDS = {
   tvf: { caption: "TVF a row", side: "max", text: "", names: 0 },
 };
 
+const SIDES = Object.entries({ min: "≥", max: "≤" });
+
 function newLimit(measure, subjects, of = subjects[0]) {
   const { side, text, names } = KINDS[measure];
   return {
@@ -68,10 +70,7 @@ function Limit({ limit, number, subjects, checked, onChange, onRemove }) {
         ${as != null && html`
           →<${Select} label="Sent to" class="subject" value=${as} options=${subjects}
             onChange=${set("as")} />`}
-        <${Select} label="Side" class="end" value=${side} options=${[
-          ["min", "≥"],
-          ["max", "≤"],
-        ]} onChange=${set("side")} />
+        <${Select} label="Side" class="end" value=${side} options=${SIDES} onChange=${set("side")} />
         <${NumberInput} label="Bound" value=${text}
           onChange=${(next) => onChange({ ...limit, text: next, exact: undefined })} />
         <span class="unit">${measure !== "tvf" && "%"}</span>

@@ -41,8 +41,7 @@ export function FeedMix({ model, version, active, draft, edit, result }) {
     : "As in the tuning rows. Type over it to change it.";
 
   return html`
-    <${Card} title="Feed mix"
-      hint=${hint}
+    <${Card} title="Feed mix" hint=${hint}
       tools=${html`
         ${draft.priors && html`
           <button class="quiet" onClick=${() => edit({ priors: null })}>Use tuning rows</button>`}

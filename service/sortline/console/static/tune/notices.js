@@ -10,7 +10,7 @@ export function Obstacle({ unfinished, preview, draft, edit }) {
   const { error } = preview;
   if (unfinished) return html`<${Notice} tone="warn">${unfinished.message}<//>`;
   if (error?.limit) return html`<${UnmetLimit} error=${error} draft=${draft} edit=${edit} />`;
-  return html`<${Failure} error=${error} retry=${error?.status !== 422 && preview.reload} />`;
+  return html`<${Failure} error=${error} retry=${preview.reload} />`;
 }
 
 /** Rounded towards the side that is easier to meet. */
@@ -38,7 +38,8 @@ function UnmetLimit({ error, draft, edit }) {
     <${Notice} tone="bad" title=${title.filter(Boolean).join(" ")}
       action=${best !== null && at >= 0 && html`
         <button onClick=${settle}>Try ${limitValue(limit.measure, best)}</button>`}>
-      ${error.message}
+      Loosen the limit${draft.confidence !== null && ", lower its confidence, or train on more rows"}.
+      <details><summary>Why</summary>${error.message}</details>
     <//>`;
 }
 

@@ -1,6 +1,6 @@
 // A cost sheet, as the service has read it, turned into the editor's cells.
 
-import { spreadsheetSafe } from "../csv.js";
+import { spreadsheetSafe } from "../downloads.js";
 
 /** The sheet's cells, with all others unpriced. As in the API, a class's own cell beats its lane's. */
 export function fromSheet(cells, { classes, lanes }) {

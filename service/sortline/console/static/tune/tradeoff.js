@@ -24,7 +24,8 @@ export function TradeOff({ model, version, draft, edit, request, result }) {
   const subjects = subjectsOf(draft);
   const [kind, setKind] = useState(isCascade(version) ? "error_reject" : "purity_yield");
   const [chosen, setChosen] = useState(null);
-  const of = subjects.includes(chosen) ? chosen : subjects[0];
+  const wishes = [chosen, ...draft.limits.map((limit) => limit.of)];
+  const of = wishes.find((name) => subjects.includes(name)) ?? subjects[0];
 
   const trace = useAction(async () => {
     const subject = kind === "purity_yield" ? of : null;

@@ -76,7 +76,9 @@ function Editor({ model, active, version, versions, plane, onSwitched }) {
   const wide = isWide(version.classes);
   const few = version.classes.length <= MOST_CLASSES_BESIDE_REGIONS;
   const costs = html`<${Costs} ...${editing} before=${start} />`;
-  const confusion = result && html`
+  const confusion =
+    result &&
+    html`
     <${Confusion} ...${showing} request=${result.request} noun="tuning row" />`;
   const quality = result && html`<${Quality} ...${showing} />`;
   return html`

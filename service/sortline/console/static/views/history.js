@@ -91,7 +91,7 @@ export function History({ model, active, versions, onSwitched }) {
           ${others.map((point) => html`
             <tr>
               <td>${moment(point.created_at)}</td>
-              <${PointCells} ...${point} point=${point} />
+              <${PointCells} id=${point.id} version=${point.version} point=${point} />
               <td>${button(point, "Activate")}</td>
             </tr>`)}
         <//>

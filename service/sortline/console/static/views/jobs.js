@@ -30,13 +30,12 @@ export function Jobs({ jobs, models }) {
   const action = ({ id, model, result, ...job }) => {
     if (underWay(job))
       return html`<button class="small" onClick=${() => cancel.run(id)}>Cancel</button>`;
-    const exists = models.some(
-      ({ name, versions }) => name === model && versions.includes(result?.version),
-    );
-    return (
-      exists &&
-      html`<a class="button small" href=${linkTo(model, "tune", result.version > 1 && result.version)}>Tune version ${result.version}</a>`
-    );
+    const version = result?.version;
+    const made = models.find(({ name, versions }) => name === model && versions.includes(version));
+    if (!made) return null;
+    // An address without a version follows the one that serves.
+    const href = linkTo(model, "tune", version !== made.version && version);
+    return html`<a class="button small" href=${href}>Tune version ${version}</a>`;
   };
   if (!shown.length)
     return html`<${Failure} error=${jobs.error} title="Could not load the jobs" />`;

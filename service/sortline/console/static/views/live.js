@@ -9,6 +9,7 @@ import { Select } from "../parts/fields.js";
 import { Figure, TvfFigure } from "../parts/figures.js";
 import { Awaited, Empty, Failure } from "../parts/states.js";
 import { LoadTree } from "../parts/tree.js";
+import { linkTo } from "../routes.js";
 import { html, useRef, useState } from "../ui.js";
 import { Decisions } from "./decisions.js";
 import { Throughput, withRate } from "./throughput.js";
@@ -47,11 +48,14 @@ export function Live({ model, active, version }) {
           <p>
             Counts appear here as soon as a line calls <code>POST /v1/models/${model.name}/predict</code>.
           </p>
+          <a class="button" href=${linkTo(model.name, "try")}>Decide one row</a>
         <//>`;
   return html`
     <div class="row heading">
       <h2>Live counts</h2>
-      <p class="status ${usage.error ? "bad" : "good"}">${usage.error ? "Not updating" : `Updated every ${POLL_MS / 1000} seconds`}</p>
+      ${usage.error
+        ? html`<p class="status bad">Not updating</p>`
+        : html`<p class="status good">Updated every ${POLL_MS / 1000} seconds</p>`}
       <${Select} label="Period" class="end" value=${span} options=${SPANS} onChange=${setSpan} />
     </div>
     ${usage.value && html`<${Failure} error=${usage.error} />`}

@@ -39,12 +39,18 @@ export function NodeRoc({ model, version, node, active, whole, inTurn }) {
         ${(value) => html`
           <${RocPlot} roc=${value} names=${node.branches.map((each) => branchCaption(version, each))}
             current=${value.current ?? ratesInEffect(version, node, active.tuning)} branch=${branch}
-            whole=${whole} />`}
+            mark=${markOf(value, active)} whole=${whole} />`}
       <//>
     <//>`;
 }
 
-function RocPlot({ roc, names, current, branch, whole }) {
+function markOf(roc, active) {
+  if (roc.current) return "Active point";
+  const withoutRejects = roc.role !== "step" && active.tuning.reject > 0;
+  return `Active point, in effect${withoutRejects ? " and rejects aside" : ""}`;
+}
+
+function RocPlot({ roc, names, current, mark, branch, whole }) {
   const axes = axesOf(roc, names, branch);
   const places = roc.points.map(axes.place).filter(({ x, y }) => x !== null && y !== null);
   const here = current && axes.place(current);
@@ -84,11 +90,8 @@ function RocPlot({ roc, names, current, branch, whole }) {
   return html`
     <${Plot} label="ROC of ${roc.node}" build=${build} inputs=${[roc, branch, zoom]} />
     <p class="hint">
-      ${
-        here?.y == null
-          ? "No tuning row reaches this node under the active point."
-          : html`
-            <i class="dot" /><b>${roc.current ? "Active point" : "Active point, in effect"}:</b> ${text(here)}`
-      }
+      ${here?.y == null
+        ? "No tuning row reaches this node under the active point."
+        : html`<i class="dot" /><b>${mark}:</b> ${text(here)}`}
     </p>`;
 }

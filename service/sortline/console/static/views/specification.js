@@ -6,10 +6,6 @@ import { Field, NameInput, Select, submitting } from "../parts/fields.js";
 import { Failure } from "../parts/states.js";
 import { html, useState } from "../ui.js";
 
-const KINDS = [
-  ["hierarchy", "Hierarchy, proposed from the data"],
-  ["cascade", "Two-step cascade"],
-];
 const CASCADE = {
   first: { classifier: { type: "logistic" } },
   second: { classifier: { type: "svm" }, pool: "bagging", size: 10 },
@@ -30,18 +26,34 @@ function parseSpec(text) {
   }
 }
 
+/** Each starting point's name, its caption, and a way to get it. `model` may be missing. */
+function startsFor(dataset, model) {
+  const served = async () => {
+    const { specification } = await get(path`/models/${model.name}/versions/${model.version}`);
+    return { ...specification, dataset: dataset.name };
+  };
+  return [
+    [
+      "hierarchy",
+      "A hierarchy proposed from the data",
+      () => get(path`/datasets/${dataset.name}/proposal`),
+    ],
+    ["cascade", "A two-step cascade", async () => ({ dataset: dataset.name, cascade: CASCADE })],
+    ...(model
+      ? [[`${model.name}/${model.version}`, `Version ${model.version} of ${model.name}`, served]]
+      : []),
+  ];
+}
+
 export function Specification({ dataset, models, onQueued }) {
   const [name, setName] = useState(dataset.name);
-  const [kind, setKind] = useState("hierarchy");
+  const [chosen, setChosen] = useState(null);
   const [edited, setEdited] = useState({});
-  const proposal = useAnswer(kind, async () =>
-    layOut(
-      kind === "cascade"
-        ? { dataset: dataset.name, cascade: CASCADE }
-        : await get(path`/datasets/${dataset.name}/proposal`),
-    ),
-  );
-  const text = edited[kind] ?? (proposal.fresh ? proposal.value : "");
+  const model = models.find((each) => each.name === name);
+  const starts = startsFor(dataset, model);
+  const [start, , ask] = starts.find(([each]) => each === chosen) ?? starts[0];
+  const proposal = useAnswer(start, async () => layOut(await ask()));
+  const text = edited[start] ?? (proposal.fresh ? proposal.value : "");
   const train = useAction(async () => {
     await post(path`/models/${name}/versions`, parseSpec(text));
     onQueued();
@@ -51,26 +63,24 @@ export function Specification({ dataset, models, onQueued }) {
     <form class="stack" onSubmit=${submitting(train.run)}>
       <div class="fields">
         <${Field} label="Model name"><${NameInput} value=${name} onChange=${setName} /><//>
-        <${Field} label="Kind">
-          <${Select} label="Kind" value=${kind} options=${KINDS} onChange=${setKind} />
+        <${Field} label="Start from">
+          <${Select} label="Start from" value=${start} options=${starts} onChange=${setChosen} />
         <//>
       </div>
-      <${Failure} error=${proposal.error} title="No tree could be proposed"
+      <${Failure} error=${proposal.error} title="There is no specification to start from"
         retry=${proposal.reload} />
       <${Field} label="Specification">
         <textarea required rows="20" wrap="off" spellcheck=${false} value=${text}
           placeholder=${proposal.pending ? "Proposing a tree…" : ""}
-          onInput=${(event) => setEdited({ ...edited, [kind]: event.target.value })} />
+          onInput=${(event) => setEdited({ ...edited, [start]: event.target.value })} />
       <//>
       <${Failure} error=${train.error} title="Training did not start" />
       <div class="row">
         <button class="primary" disabled=${!text} aria-busy=${train.busy}>Train</button>
         <p class="hint">
-          ${
-            models.some((model) => model.name === name)
-              ? `This adds a version to ${name}, which serves only once you activate one of its points.`
-              : "A new model serves as soon as it is trained."
-          }
+          ${model
+            ? `This adds a version to ${name}, which serves only once you activate one of its points.`
+            : "A new model serves as soon as it is trained."}
         </p>
       </div>
     </form>`;

@@ -1,6 +1,6 @@
 // The serving version as a tree, and each node's ROC.
 
-import { counted, sizeText, sum } from "../format.js";
+import { counted, percent, sizeText, sum } from "../format.js";
 import { Card } from "../parts/cards.js";
 import { Check } from "../parts/fields.js";
 import { Figure, TvfFigure } from "../parts/figures.js";
@@ -30,6 +30,7 @@ export function Structure({ model, active, version }) {
       <${Figure} title="TVF saved" value="${report.reduction_percent.toFixed(1)}%">
         on ${counted(report.rows, "tuning row")}
       <//>
+      <${Figure} title="Rejects" value=${percent(report.reject, 2)}>sent to no class<//>
     </section>
     <${Card} title="Tree" tools=${html`<${Settings} point=${active} />`}
       hint="The share of the tuning rows that each node scores under the active point, and its share of the TVF. Choose a node to go to its ROC.">

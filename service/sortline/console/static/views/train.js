@@ -1,30 +1,26 @@
 // From a file to a trained model.
 
-import { useAnswer } from "../answers.js";
-import { get } from "../api.js";
 import { classColour } from "../colours.js";
-import { count, counted, sizeText } from "../format.js";
+import { count } from "../format.js";
 import { Card, ClassName, Meter } from "../parts/cards.js";
-import { Select } from "../parts/fields.js";
+import { DatasetSelect, datasetSize, useDatasets } from "../parts/datasets.js";
 import { Awaited, Notice } from "../parts/states.js";
 import { html, useState } from "../ui.js";
 import { Jobs, useJobs } from "./jobs.js";
 import { Specification } from "./specification.js";
 import { Upload } from "./upload.js";
 
-export function Train({ models, onTrained }) {
+export function Train({ models, onChanged }) {
   const [dataset, setDataset] = useState(null);
-  const datasets = useAnswer("datasets", () => get("/datasets"));
-  const jobs = useJobs(onTrained);
+  const datasets = useDatasets();
+  const jobs = useJobs(onChanged);
   const uploaded = (stored) => {
     setDataset(stored);
     datasets.reload();
   };
   const choice = (all) =>
     all.length
-      ? html`
-        <${Select} label="Data set" value=${dataset?.name} options=${all.map(({ name }) => name)}
-          onChange=${(name) => setDataset(all.find((each) => each.name === name))} />`
+      ? html`<${DatasetSelect} datasets=${all} value=${dataset} onChange=${setDataset} />`
       : html`<p class="hint">None is stored yet.</p>`;
   return html`
     <${Jobs} jobs=${jobs} models=${models} />
@@ -32,13 +28,13 @@ export function Train({ models, onTrained }) {
       <div class="stack">
         <${Card} title="1. Upload labelled rows"><${Upload} onUploaded=${uploaded} /><//>
         <${Card} title="2. Check the data set"
-          hint=${!dataset && "Upload a file, or choose one that is already stored."}>
+          hint=${!dataset && datasets.value?.length > 0 && "Upload a file, or choose one that is stored."}>
           <${Awaited} answer=${datasets} what="the data sets" keep>${choice}<//>
-          ${dataset && html`<${Contents} ...${dataset} />`}
+          ${dataset && html`<${Contents} dataset=${dataset} />`}
         <//>
       </div>
       <${Card} title="3. Train a model"
-        hint=${!dataset && "Once there is a data set, the service proposes a tree for you to train or edit."}>
+        hint=${!dataset && "Upload or choose a data set, and the service proposes a tree for you to train or edit."}>
         ${dataset && html`
           <${Specification} key=${dataset.name} dataset=${dataset} models=${models}
             onQueued=${jobs.reload} />`}
@@ -46,13 +42,12 @@ export function Train({ models, onTrained }) {
     </div>`;
 }
 
-function Contents({ rows, features, classes, weighted, notes }) {
+function Contents({ dataset }) {
+  const { features, classes, notes } = dataset;
   const most = Math.max(...Object.values(classes));
   return html`
     <details>
-      <summary>
-        ${counted(rows, "row")}${weighted && " with mass"}, ${sizeText(Object.keys(classes), features)}
-      </summary>
+      <summary>${datasetSize(dataset)}</summary>
       <p class="hint">${features.join(", ")}</p>
     </details>
     ${notes.map((note) => html`<${Notice} tone="warn">${note}<//>`)}

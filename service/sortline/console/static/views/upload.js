@@ -2,13 +2,13 @@
 
 import { useAction } from "../answers.js";
 import { path, put } from "../api.js";
-import { Field, NameInput, Select, TextInput, submitting } from "../parts/fields.js";
+import { Field, FileField, NameInput, Select, TextInput, submitting } from "../parts/fields.js";
 import { Failure } from "../parts/states.js";
 import { html, useState } from "../ui.js";
 
 const AUTOMATIC = ["", "Tell from the file"];
 
-/** The upload route's options. Each shows its name, which the service's messages refer to. */
+/** The upload route's options: a name, a caption, and any choices. */
 const OPTIONS = [
   ["ignore", "Columns to leave out"],
   ["keep", "Id-like columns to keep"],
@@ -39,12 +39,8 @@ const OPTIONS = [
   ["encoding", "Text encoding"],
 ];
 
-const nameFor = (file) =>
-  file.name
-    .replace(/\.[^.]*$/, "")
-    .replace(/[^\p{L}\p{N}_.-]+/gu, "_")
-    .replace(/^[.-]+/, "")
-    .slice(0, 128);
+/** A field shows its option's name, which the service's messages refer to. */
+const named = (caption, option) => html`${caption} <code>${option}</code>`;
 
 export function Upload({ onUploaded }) {
   const [file, setFile] = useState(null);
@@ -55,30 +51,22 @@ export function Upload({ onUploaded }) {
     const query = new URLSearchParams(Object.entries(options).filter(([, value]) => value));
     onUploaded(await put(`${path`/datasets/${name}`}?${query}`, file));
   });
-  const take = ({
-    target: {
-      files: [chosen],
-    },
-  }) => {
-    setFile(chosen);
-    if (chosen) setName(nameFor(chosen));
-  };
   return html`
     <form class="stack" onSubmit=${submitting(upload.run)}>
-      <${Field} label="File: CSV, TSV, Excel, Parquet or JSON">
-        <input type="file" required onChange=${take} />
-      <//>
+      <${FileField} label="File: CSV, TSV, Excel, Parquet or JSON" onFile=${setFile}
+        onName=${setName} />
       <div class="fields">
         <${Field} label="Data set name"><${NameInput} value=${name} onChange=${setName} /><//>
-        <${Field} label="Class column">
-          <${TextInput} placeholder="label" value=${options.label ?? ""} onChange=${set("label")} />
+        <${Field} label=${named("Class column", "label")}>
+          <${TextInput} label="Class column" placeholder="label" value=${options.label ?? ""}
+            onChange=${set("label")} />
         <//>
       </div>
       <details>
         <summary>How to read the file</summary>
         <div class="fields">
           ${OPTIONS.map(([option, caption, choices]) => html`
-            <${Field} label=${html`${caption} <code>${option}</code>`}>
+            <${Field} label=${named(caption, option)}>
               <${choices ? Select : TextInput} value=${options[option] ?? ""} options=${choices}
                 onChange=${set(option)} />
             <//>`)}

@@ -5,6 +5,7 @@ import { get, path } from "../api.js";
 import { Awaited, Failure, Notice } from "../parts/states.js";
 import { Tune } from "../tune/view.js";
 import { html, useRef } from "../ui.js";
+import { Evaluation } from "./evaluation.js";
 import { History } from "./history.js";
 import { Live } from "./live.js";
 import { Structure } from "./structure.js";
@@ -14,11 +15,12 @@ export const VIEWS = {
   tune: "Tune",
   tree: "Tree and ROCs",
   try: "Try a row",
+  evaluate: "Evaluate",
   live: "Live",
   history: "History",
 };
 
-const OTHERS = { tree: Structure, try: Trial, live: Live, history: History };
+const OTHERS = { tree: Structure, try: Trial, evaluate: Evaluation, live: Live, history: History };
 
 /** `wanted` is the version to tune, if the address names one. */
 export function Workspace({ model, view, wanted, onSwitched }) {

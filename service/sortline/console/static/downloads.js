@@ -1,4 +1,4 @@
-// Tables saved as CSV files.
+// Files that the browser saves, and tables as CSV.
 
 import { parse } from "./format.js";
 
@@ -14,7 +14,11 @@ const cell = (value) =>
 export function saveCsv(name, rows) {
   const lines = rows.map((row) => `${row.map(cell).join(",")}\r\n`);
   // The byte-order mark tells Excel that the file is UTF-8.
-  const href = URL.createObjectURL(new Blob(["\ufeff", ...lines], { type: "text/csv" }));
-  Object.assign(document.createElement("a"), { href, download: `${name}.csv` }).click();
+  saveFile(`${name}.csv`, new Blob(["\ufeff", ...lines], { type: "text/csv" }));
+}
+
+export function saveFile(name, blob) {
+  const href = URL.createObjectURL(blob);
+  Object.assign(document.createElement("a"), { href, download: name }).click();
   URL.revokeObjectURL(href);
 }
