@@ -165,12 +165,16 @@ def test_tree_row_and_live_counts_agree_with_the_api(console, http, copy_of, dem
     console.sees("a needed value is missing")
 
 
-def test_a_node_mark_that_leaves_rejects_out_says_so(console, http, copy_of):
+def test_the_tree_and_the_live_counts_account_for_rejects(console, http, copy_of):
     model = copy_of("fruit")
     point = activate(http, model, method="expected_cost", reject_cost=0.2)
     console.open(model, "tree")
     expect(console.figure("Rejects")).to_have_text(f"{point['tuning']['reject']:.2%}")
     console.sees("Active point, in effect and rejects aside")
+    ok(http.post(f"{model}/predict", json={"rows": [[None, None]]}))
+    console.go("Live")
+    unsure = console.page.get_by_role("row", name="Rejected: unsure")
+    expect(unsure).to_contain_text(f"{point['tuning']['feed']['reject']:.1%}")
 
 
 def test_the_api_reference_calls_the_service(console):

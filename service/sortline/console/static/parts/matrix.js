@@ -15,9 +15,10 @@ const crowded = (classes) =>
   classes.length > 4 &&
   classes.length * Math.max(...classes.map((name) => name.length)) > MOST_LETTERS_ACROSS;
 
-/** Columns are equal while there is room, and then a longer name gets a wider one. */
-function widths(names) {
-  const fewest = Math.max(5, 40 / names.length);
+/** Columns are equal, unless level names lack room: then a longer name gets a wider one. */
+function widths(classes, rejects) {
+  const names = rejects ? [...classes, ""] : classes;
+  const fewest = crowded(classes) ? 10 : Math.max(5, 40 / names.length);
   const letters = names.map((name) => Math.max(Math.min(name.length, 10), fewest));
   return letters.map((each) => ({ width: `${(100 * each) / sum(letters)}%` }));
 }
@@ -28,7 +29,7 @@ export const Matrix = ({ classes, rejects, cell, ...rest }) => html`
     <table>
       <colgroup>
         <col />
-        ${widths(rejects ? [...classes, ""] : classes).map((style) => html`<col style=${style} />`)}
+        ${widths(classes, rejects).map((style) => html`<col style=${style} />`)}
       </colgroup>
       <thead class=${crowded(classes) ? "upright" : ""}>
         <tr>

@@ -10,6 +10,7 @@ import { html } from "../ui.js";
 export function Decisions({ model, active, version, total }) {
   const { feed } = active.tuning;
   const names = [...new Set([...version.classes, ...Object.keys(total.decisions)])];
+  const rejects = { ...(feed.reject > 0 && { unsure: 0 }), ...total.rejects };
   const entries = [
     ...names.map((name, at) => ({
       name,
@@ -17,7 +18,7 @@ export function Decisions({ model, active, version, total }) {
       rows: own(total.decisions, name) ?? 0,
       expected: own(feed.classes, name)?.share,
     })),
-    ...Object.entries(total.rejects).map(([reason, rows]) => ({
+    ...Object.entries(rejects).map(([reason, rows]) => ({
       reason,
       rows,
       expected: reason === "unsure" ? feed.reject : null,
