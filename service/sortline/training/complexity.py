@@ -66,7 +66,8 @@ class _SortedRows:
         """Blocks of points, each with its distance to every class, leaving out the row `itself`."""
         # |p - x|² = |p|² + [p, 1]·[-2x, |x|²], and |p|² does not change which row is nearest.
         against = np.vstack([-2 * self.values.T, (self.values**2).sum(axis=1)])
-        step = max(16, _BLOCK_CELLS // len(self.values))
+        # Wide rows are read once for each block, so they get larger ones.
+        step = max(16, _BLOCK_CELLS // len(self.values), len(against) // 4)
         for start in range(0, len(points), step):
             block = slice(start, start + step)
             some = points[block]

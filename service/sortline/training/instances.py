@@ -5,6 +5,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from sortline.arrays import Floats, Ints
+from sortline.folds import identities
 from sortline.scoring.neighbours import Neighbours
 from sortline.scoring.parzen import ParzenDensity
 from sortline.scoring.svm import SHARPNESS, SupportVectors
@@ -22,7 +23,8 @@ def fit_svm(examples: Examples, *, c: float, gamma: float) -> SupportVectors:
     biases = (has_rows[:, None] * 1.0 - has_rows) * ABSENT / SHARPNESS
     support, alphas = np.zeros(0, np.int64), np.zeros((examples.branches, 0))
     if len(present) > 1:
-        machine = _machine(examples, c, gamma)
+        examples, copies = _distinct(examples)
+        machine = _machine(examples, copies, c, gamma)
         support = machine.support_
         alphas = _alphas(examples, examples.labels[support], machine.dual_coef_)
         first, second = present[np.array(np.triu_indices(len(present), 1))]
@@ -35,14 +37,22 @@ def fit_svm(examples: Examples, *, c: float, gamma: float) -> SupportVectors:
     )
 
 
-def _machine(examples: Examples, c: float, gamma: float) -> SVC:
+def _distinct(examples: Examples) -> tuple[Examples, Ints]:
+    """Each row once, and how often it came. Weighing rows so gives the same machine, and in half
+    the time on a draw with replacement."""
+    identity = identities(np.column_stack([examples.labels, examples.values]))
+    _, firsts, copies = np.unique(identity, return_index=True, return_counts=True)
+    return examples.take(np.sort(firsts)), copies[firsts.argsort()]
+
+
+def _machine(examples: Examples, copies: Ints, c: float, gamma: float) -> SVC:
     values, kernel = examples.values, "rbf"
     if examples.features >= _WIDE and len(examples) <= _MOST_PRECOMPUTED:
         values, kernel = rbf_kernel(values, gamma=gamma), "precomputed"
     # A huge C on classes that overlap would otherwise run for hours.
     steps = max(100_000, 100 * len(examples))
     machine = SVC(C=c, kernel=kernel, gamma=gamma, max_iter=steps, cache_size=400, random_state=0)
-    return machine.fit(values, examples.labels)
+    return machine.fit(values, examples.labels, sample_weight=copies)
 
 
 def _alphas(examples: Examples, owners: Ints, dual: Floats) -> Floats:

@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
-from msgspec.structs import replace
 
 from sortline.arrays import Floats, Ints
-from sortline.folds import identities
 from sortline.scoring.neighbours import Neighbours
 from sortline.scoring.pools.knns import SharedKnns
 from sortline.scoring.pools.members import Separate
@@ -22,7 +20,7 @@ def joined(scorers: Sequence[FittedScorer]) -> Members:
     """The scorers have one type, the same parameters, and the same scaling of the same features."""
     first = scorers[0]
     if isinstance(first, SupportVectors):
-        svms = [_without_copies(svm) for svm in cast(Sequence[SupportVectors], scorers)]
+        svms = cast(Sequence[SupportVectors], scorers)
         alphas = np.concatenate([svm.alphas.ravel() for svm in svms])
         biases = np.array([svm.biases for svm in svms])
         points, picks, starts, _ = _shared_points(svms)
@@ -34,18 +32,6 @@ def joined(scorers: Sequence[FittedScorer]) -> Members:
     return Separate(
         first.inputs, tuple(scorers), np.tile(np.arange(first.inputs), (len(scorers), 1))
     )
-
-
-def _without_copies(svm: SupportVectors) -> SupportVectors:
-    """The same machine, where a row that was drawn twice is one vector with both weights."""
-    owners = np.repeat(np.arange(len(svm.biases)), np.diff(svm.starts))
-    copies = identities(np.column_stack([owners, svm.points.T]))
-    firsts = np.unique(copies, return_index=True)[1]
-    kept = np.sort(firsts)
-    alphas = np.zeros((len(svm.biases), len(kept)))
-    np.add.at(alphas.T, np.searchsorted(kept, firsts[copies]), svm.alphas.T)
-    starts = np.searchsorted(kept, svm.starts)
-    return replace(svm, points=svm.points.take(kept, axis=1), starts=starts, alphas=alphas)
 
 
 def _shared_points(
