@@ -41,7 +41,8 @@ def activate(
 ) -> None:
     """Serve with a stored operating point."""
     old, new = (session.get("models", model, "operating-points", x) for x in ("active", point))
-    body = {"operating_point": new["id"], "accept_new_features": accept_new_features}
+    body = {"operating_point": new["id"], "replaces": old["id"]}
+    body["accept_new_features"] = accept_new_features
     entry = session.put("models", model, "active", body=body)
     before = "as it did before" if old["id"] == new["id"] else f"in place of {old['id']}"
     line = f"{model} serves version {new['version']} at point {new['id']}, {before}."

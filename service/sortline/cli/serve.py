@@ -26,7 +26,9 @@ def serve(
     workers: Annotated[
         int | None, option("N", "Processes that serve. [SORTLINE_WORKERS; default: 1]")
     ] = None,
-    demo: Annotated[bool | None, flag("--demo", "Add two example models. [SORTLINE_DEMO]")] = None,
+    demo: Annotated[
+        bool | None, flag("--demo", "Train two example models into an empty store. [SORTLINE_DEMO]")
+    ] = None,
 ) -> None:
     """Run the service.
 

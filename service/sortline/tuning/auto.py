@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from sortline.routing.per_node import PerNodePoint
 from sortline.routing.points import Point, stack_of
 from sortline.tuning.budget import Budget
-from sortline.tuning.cross_validation import Fitter, HeldOut, cross_validate
+from sortline.tuning.cross_validation import HeldOut, cross_validate
 from sortline.tuning.estimate import Difference, Estimate
 from sortline.tuning.expected_cost.point import expected_cost, frugal
 from sortline.tuning.expected_cost.stacking import stack_for, stack_seconds
@@ -78,12 +78,9 @@ class Tuner:
     def optimism(self, method: SearchMethod, point: Point) -> Difference | None:
         """How much more a point of this kind loses on new rows than on those that shaped it."""
         stacked = stack_of(point) is not None
-        quick = partial(self._quick, method, stacked)
-        whole = quick(self.some, self.budget.share(0.15))
-        fitters: list[Fitter] = [quick, lambda _seen, _budget: whole]
-        budget = self.before_report(method, stacked=stacked).share(0.8)
-        held = cross_validate(self.some, self.objective, fitters, budget=budget, seed=self.seed)
-        return held.difference(0, 1) if held else None
+        whole = self._quick(method, stacked, self.some, self.budget.share(0.15))
+        held = self._held_out([method], stacked=stacked, share=0.8)
+        return held.optimism(0, whole) if held else None
 
     def before_report(self, method: SearchMethod, *, stacked: bool = False) -> Budget:
         """The budget, less what it takes to measure the method's point on all the rows."""
@@ -116,9 +113,19 @@ class Tuner:
 
     def _cross_validate(self, methods: Sequence[SearchMethod]) -> HeldOut | None:
         stacked = "expected_cost" in methods and self._stacked and bool(stack_for(self.rows))
-        budget = self.before_report(methods[-1], stacked=stacked).share(0.8 if stacked else 0.4)
-        fitters = [partial(self._quick, method, stacked) for method in methods]
-        return cross_validate(self.some, self.objective, fitters, budget=budget, seed=self.seed)
+        return self._held_out(methods, stacked=stacked, share=0.8 if stacked else 0.4)
+
+    def _held_out(
+        self, methods: Sequence[SearchMethod], *, stacked: bool, share: float
+    ) -> HeldOut | None:
+        return cross_validate(
+            self.some,
+            self.objective,
+            [partial(self._quick, method, stacked) for method in methods],
+            budget=self.before_report(methods[-1], stacked=stacked).share(share),
+            seed=self.seed,
+            recalibrate="expected_cost" in methods,
+        )
 
     def _quick(
         self, method: SearchMethod, stacked: bool, seen: TuningRows, budget: Budget

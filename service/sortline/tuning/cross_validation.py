@@ -5,15 +5,20 @@ from dataclasses import dataclass
 from time import perf_counter
 
 import numpy as np
+from msgspec.structs import replace
 
 from sortline.arrays import Floats, Ints
 from sortline.folds import FOLDS
 from sortline.routing.points import Point
 from sortline.tuning.budget import Budget
+from sortline.tuning.calibrate import calibrated
 from sortline.tuning.estimate import Difference, Estimate, estimate, paired
 from sortline.tuning.objective import Objective
-from sortline.tuning.rows import TuningRows
+from sortline.tuning.rows import TuningRows, derived
 from sortline.tuning.subsets import folds
+
+_RECALIBRATED_OUTPUTS = 30_000
+"""With more soft outputs, calibration flatters a point too little to be worth fitting again."""
 
 Fitter = Callable[[TuningRows, Budget], Point]
 
@@ -32,12 +37,20 @@ class HeldOut:
 
     def estimate(self, fitter: int, point: Point) -> Estimate:
         """For the `point` that the same method fitted to all the rows."""
-        final = self.objective.row_costs(self.rows.labels, self.rows.route(point))[self.at]
+        final = self._costs_under(point)
         return estimate(*self._labels_and_mass, self.objective, self.costs[fitter], final=final)
 
     def difference(self, first: int, second: int) -> Difference:
         gaps = self.costs[first] - self.costs[second]
         return paired(*self._labels_and_mass, self.objective, gaps)
+
+    def optimism(self, fitter: int, point: Point) -> Difference:
+        """How much more the rows cost when held out than under that `point`, which saw them."""
+        gaps = self.costs[fitter] - self._costs_under(point)
+        return paired(*self._labels_and_mass, self.objective, gaps)
+
+    def _costs_under(self, point: Point) -> Floats:
+        return self.objective.row_costs(self.rows.labels, self.rows.route(point))[self.at]
 
     @property
     def _labels_and_mass(self) -> tuple[Ints, Floats | None]:
@@ -46,19 +59,35 @@ class HeldOut:
 
 
 def cross_validate(
-    rows: TuningRows, objective: Objective, fitters: Sequence[Fitter], *, budget: Budget, seed: int
+    rows: TuningRows,
+    objective: Objective,
+    fitters: Sequence[Fitter],
+    *,
+    budget: Budget,
+    seed: int,
+    recalibrate: bool = False,
 ) -> HeldOut | None:
     """As many folds as the time allows, and at least one; fewer rows give a wider interval.
 
-    The budget's work is for each fit. `None` if the rows are all copies of one.
+    The budget's work is for each fit. `None` if the rows are all copies of one. Points that rest
+    on the nodes' probabilities need `recalibrate`, since those were fitted to every row.
     """
+    recalibrate &= len(rows) * rows.tree.outputs <= _RECALIBRATED_OUTPUTS
     held, costs, began = [], [], perf_counter()
     for done, fold in enumerate(folds(rows, FOLDS, seed=seed)):
+        seen, unseen = _recalibrated(fold.seen, fold.unseen) if recalibrate else fold[:2]
         each = budget.seconds_left / (FOLDS - done) / len(fitters)
-        points = [fit(fold.seen, Budget(perf_counter() + each, budget.work)) for fit in fitters]
-        routes = [fold.unseen.route(point) for point in points]
-        costs.append([objective.row_costs(fold.unseen.labels, own) for own in routes])
+        points = [fit(seen, Budget(perf_counter() + each, budget.work)) for fit in fitters]
+        routes = [unseen.route(point) for point in points]
+        costs.append([objective.row_costs(unseen.labels, own) for own in routes])
         held.append(fold.at)
         if budget.seconds_left < 0.8 * (perf_counter() - began) / (done + 1):
             break
     return HeldOut(rows, np.concatenate(held), objective, np.hstack(costs)) if held else None
+
+
+@derived
+def _recalibrated(seen: TuningRows, unseen: TuningRows) -> tuple[TuningRows, TuningRows]:
+    """Both sides, under a calibration that only `seen` has shaped."""
+    fresh = calibrated(seen)
+    return fresh, replace(unseen, tree=fresh.tree)

@@ -43,8 +43,8 @@ def activate(service: Service, name: str, request: ActivationRequest, *, actor: 
         serving = models.get(tx, name)["active_point"]
         if request.replaces not in (None, "active", serving):
             raise Conflict(
-                f"Operating point {serving!r} is serving, not {request.replaces!r}. Look at what "
-                "has changed, then activate again."
+                f"Another point, {serving!r}, was activated in the meantime. Compare with that "
+                "one, then activate again."
             )
         switch(tx, point, accept_new_features=request.accept_new_features, actor=actor)
         entry = Activation.model_validate(points.history(tx, name, limit=1)[0])

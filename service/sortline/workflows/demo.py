@@ -2,6 +2,8 @@
 
 from functools import partial
 
+import structlog
+
 from sortline.packing import pack
 from sortline.progress import Progress, unheard
 from sortline.store import models
@@ -23,6 +25,8 @@ def install_demo(url: str) -> None:
             empty = not models.pointers(tx) and not DATASETS.all(tx)
         if empty:
             child.run(partial(_train, url), unheard)
+        else:
+            structlog.get_logger().info("the database is in use, so no demo model is added")
     finally:
         child.stop()
         database.close()

@@ -1,6 +1,6 @@
 // The confirmation that stands before every change to what the line is served.
 
-import { get, path, put } from "../api.js";
+import { path, put } from "../api.js";
 import { same } from "../json.js";
 import { MAIN_MEASURES, MEASURES, measureOf } from "../measures.js";
 import { dropped, emptied } from "../safeguards.js";
@@ -39,13 +39,9 @@ export function SwitchDialog({
   async function act() {
     const id = await pointId();
     if (id === null) return null;
-    if ((await get(path`/models/${model.name}`)).operating_point !== shown.id) {
-      throw new Error(
-        "Another point was activated in the meantime. Cancel, and compare with that one.",
-      );
-    }
     await put(path`/models/${model.name}/active`, {
       operating_point: id,
+      replaces: shown.id,
       accept_new_features: accepted,
     });
     return id;
