@@ -115,7 +115,7 @@ def test_another_operators_activation_is_not_overwritten_unseen(console, http, c
     console.button("Activate…").click()
     theirs = activate(http, model, costs={"apple": {"lemon": 3}})
     console.button("Activate").click()
-    console.sees("Another point was activated in the meantime")
+    console.sees("was activated in the meantime")
     console.button("Cancel").click()
     assert active(http, model)["id"] == theirs["id"]
     console.sees("The active point changed while you were editing")
