@@ -62,6 +62,7 @@ def test_an_activation_that_names_what_it_replaces_does_not_undo_anothers(http, 
     late = http.put(f"{path}/active", json={"operating_point": mine, "replaces": seen})
 
     assert theirs in problem(late, 409)
+    problem(http.post(f"{path}/operating-points", json={"activate": True, "replaces": seen}), 409)
     assert ok(http.get(path))["operating_point"] == theirs
     ok(http.put(f"{path}/active", json={"operating_point": mine, "replaces": theirs}))
 

@@ -115,6 +115,14 @@ def test_standard_input_and_output_carry_only_rows(sortline, file, tmp_path):
     assert "not an ordinary file" in sortline.error(3, "export", "fruit", "-")
 
 
+def test_a_file_on_standard_input_is_not_overwritten_either(server, file):
+    before = file.read_bytes()
+    command = [SORTLINE, "predict", "fruit", "-", "-o", file, "--force", "--url", server.url]
+    with file.open() as rows:
+        refused = subprocess.run(command, stdin=rows, capture_output=True, text=True)
+    assert (refused.returncode, file.read_bytes()) == (3, before)
+
+
 def test_the_shells_own_file_is_written_to_and_not_replaced(server, file, tmp_path):
     log = tmp_path / "log"
     log.write_text("earlier\n")

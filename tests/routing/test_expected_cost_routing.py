@@ -134,9 +134,10 @@ def test_a_cascade_asks_its_second_step_less_as_tvf_gets_dearer():
     assert 44 >= cheap > middling > dear == 4
 
 
-def test_rows_that_stand_to_be_rejected_lose_the_second_step_a_few_at_a_time():
+@pytest.mark.parametrize("fit", [fitted, unstacked])
+def test_rows_that_stand_to_be_rejected_lose_the_second_step_a_few_at_a_time(fit):
     rows = calibrated(simulated_rows(cascade_tree(), 1000, np.random.default_rng(3)))
-    point = unstacked(rows, objective(3, reject=0.05))
+    point = fit(rows, objective(3, reject=0.05))
     prices = np.linspace(0.05, 0.002, 49) / 40
     asked = [
         np.mean(rows.route(replace(point, tvf_price=each)).tvf > 4) for each in prices.tolist()

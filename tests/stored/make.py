@@ -57,6 +57,8 @@ def fill(http):
     ):
         second = {"classifier": {"type": kind}, "pool": pool, "selection": selection, "size": 3}
         train(http, "three", cascade={"first": {"classifier": {"type": "ldc"}}, "second": second})
+    priced = {"method": "expected_cost", "reject_cost": 0.1, "tvf_price": 0.002}
+    tune(http, "/v1/models/three", version=2, **priced)
     return values[::15].tolist()
 
 

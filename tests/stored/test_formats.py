@@ -37,3 +37,7 @@ def test_a_stored_database_and_its_exports_open_whole(folder, tmp_path):
             assert ok(http.get(f"/v1/models/{name}/versions"))
         assert answers(http, expected["rows"]) == expected["answers"]
         assert tune(http, "/v1/models/three", based_on="active")["estimate"]
+        again = http.post(
+            "/v1/models/three/versions/1/refresh?wait=true", json={"dataset": "three"}
+        )
+        assert ok(again)["provenance"] == "reused"

@@ -89,17 +89,12 @@ def test_utf8_is_never_taken_for_another_encoding(label):
     assert read(f"x,label\n1,{label}\n").dataset.classes == (label,)
 
 
-def test_an_accent_far_down_the_file_decides_the_encoding():
-    content = "x,label\n" + "1.5,pear\n" * 40_000 + "2,pêche\n"
-    assert read(content.encode("cp1252")).dataset.classes == ("pear", "pêche")
-
-
-def test_an_accent_past_the_detectors_sample_is_never_misread(monkeypatch):
-    monkeypatch.setattr(text_module, "_SAMPLE", 100)
-    content = "x,label\n" + "1.5,pear\n" * 40 + "2,pêche\n"
-    assert read(content).dataset.classes == ("pear", "pêche")
-    with pytest.raises(InvalidInput, match="`encoding`, such as cp1252"):
-        read(content.encode("cp1252"))
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("sample", [100, 186, 368, 370, 372, 2**22])
+def test_an_accent_far_down_the_file_decides_the_encoding(monkeypatch, encoding, sample):
+    monkeypatch.setattr(text_module, "_SAMPLE", sample)
+    content = "x,label\n" + "1.5,pear\n" * 40 + "2,pêche\n" * 60
+    assert read(content.encode(encoding)).dataset.classes == ("pear", "pêche")
 
 
 def test_other_encodings_are_named():

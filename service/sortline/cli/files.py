@@ -62,12 +62,18 @@ def replacing(path: Path, *, force: bool, source: Path | None = None) -> Iterato
         ) from error
 
 
+def _is_same_file(path: Path, source: Path) -> bool:
+    with suppress(OSError):
+        return os.path.samestat(path.stat(), os.fstat(0) if source == _STREAM else source.stat())
+    return False
+
+
 def _require_replaceable(path: Path, source: Path | None, *, force: bool) -> None:
     if is_standard_output(path) or (path.exists() and not path.is_file()):
         raise InvalidInput(f"{path} is not an ordinary file. Name a file to write.")
     if not path.exists():
         return
-    if source and source.exists() and path.samefile(source):
+    if source and _is_same_file(path, source):
         raise InvalidInput(f"{path} is also the input. Name another file to write.")
     if path.stat().st_size and not force:
         raise Conflict(f"{path} exists. Name another file, or replace it with --force.")

@@ -28,14 +28,15 @@ def tune(
     """
     if preview and activate:
         raise InvalidInput("--preview stores nothing to activate. Give just one of the two.")
-    body = build_request(session, model, goal, layout)
     active = session.get("models", model, "active")
+    body = build_request(session, model, goal, layout)
     if preview:
         body.pop("activate", None)
         point = session.post("models", model, "previews", body=body)
         session.show(point, point_views.preview)
     else:
         body |= given(activate=activate or None, accept_new_features=accept_new_features or None)
+        body["replaces"] = active["id"]
         point = session.post("models", model, "operating-points", body=body)
         session.show(point, point_views.point)
     tell_what_was_dropped(active, point)

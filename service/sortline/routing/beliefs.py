@@ -271,7 +271,7 @@ def _advance(
                 break
         if outcomes[row] >= 0 and not ended and risks[decision] > terms[_REVIEW_CUTOFF]:
             review, charge = _review_stage(scored[row], nodes)
-            if risks[decision] > terms[_REVIEW_CUTOFF] + terms[_PRICE] * charge:
+            if risks[decision] > terms[_REVIEW_CUTOFF] + terms[_PRICE] * remote * charge:
                 outcomes[row] = ~review
         if outcomes[row] >= 0:
             last = count - 1

@@ -17,7 +17,7 @@ class Model(msgspec.Struct, frozen=True, eq=False):
     tree: Tree
     scorers: tuple[AnyScorer, ...]
     fitted_on: Ints | None = None
-    """The fingerprints of the rows that the scorers were fitted on, if any was fitted here. They
+    """The fingerprints of the rows that the scorers were fitted on here, if those are known. They
     let a refresh leave those rows out, even when their data set is gone."""
 
     def __post_init__(self) -> None:

@@ -46,7 +46,7 @@ class Node(msgspec.Struct, frozen=True, eq=False, dict=True, kw_only=True):
     def outputs(self) -> int:
         return 1 if self.two_way else len(self.branches)
 
-    @property
+    @cached_property
     def children(self) -> list[int]:
         below = [~target for target in self.branches if target < 0]
         return below if self.fallback is None else [*below, self.fallback]

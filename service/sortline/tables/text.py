@@ -10,7 +10,7 @@ import chardet
 from sortline.errors import InvalidInput, TooLarge
 
 _CHUNK = 2**22
-_SAMPLE = 2**23
+_SAMPLE = 2**22
 # A table of numbers holds too little language to tell more code pages apart: left to choose among
 # all, the detector reads "pêche" as Polish. Users name any other encoding.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
@@ -19,9 +19,9 @@ _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
 def open_text(file: BinaryIO, encoding: str | None) -> TextIO:
     """Text whose lines all end in a bare line feed; by default UTF-8, UTF-16 or Windows-1252."""
     if encoding is None:
-        sample = file.read(_SAMPLE + 1)
-        file.seek(0)
-        found = chardet.detect(sample, max_bytes=_SAMPLE, include_encodings=_ENCODINGS)
+        found = chardet.detect(
+            _telling_part(file), max_bytes=2 * _SAMPLE, include_encodings=_ENCODINGS
+        )
         encoding = "utf-8" if found["encoding"] == "ascii" else found["encoding"]
     if encoding is None:
         raise _not_text("UTF-8, UTF-16 or Windows-1252")
@@ -32,6 +32,18 @@ def open_text(file: BinaryIO, encoding: str | None) -> TextIO:
             f"`encoding` is {encoding!r}, which is no known text encoding. Use a name such as "
             "'utf-8', 'cp1251' or 'shift_jis'."
         ) from error
+
+
+def _telling_part(file: BinaryIO) -> bytes:
+    """From the first block with more than ASCII in it: a sorted file's first accent may be late."""
+    opening = block = file.read(_SAMPLE)
+    while block and block.isascii():
+        block = file.read(_SAMPLE)
+    # The block may end within its only accent. A last byte more than the detector reads tells it
+    # that a character at the very end is only cut short.
+    part = block + file.read(_SAMPLE + 1) if block else opening
+    file.seek(0)
+    return part
 
 
 def peek(text: TextIO, length: int = -1) -> str:

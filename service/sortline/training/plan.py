@@ -106,7 +106,8 @@ def assemble(
     """The model and its tuning rows, from each node's soft outputs on `plan.tuning`."""
     tree = Tree(plan.tuning.features, plan.tuning.classes, tuple(nodes))
     fitted = any(not isinstance(scorer, Supplied | OnnxModel) for scorer in scorers)
-    model = Model(tree, tuple(scorers), fingerprints(plan.training.values) if fitted else None)
+    seen = plan.training.values if fitted else plan.training.values[:0]
+    model = Model(tree, tuple(scorers), fingerprints(seen))
     return with_tuning_rows(model, plan.tuning, soft, plan.provenance)
 
 

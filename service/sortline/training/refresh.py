@@ -11,15 +11,14 @@ def refresh(model: Model, dataset: Dataset) -> Trained:
     """The same scorers, with `dataset` as their tuning rows.
 
     Copies of the rows that the scorers were fitted on are left out. If that leaves under half of
-    the rows, or loses a class, all are kept and count as reused.
+    the rows or loses a class, or if those rows are unknown, all are kept and count as reused.
     """
     tree = model.tree
     spared = {node.branches[0] for node in tree.nodes if node.role == "detector"}
     needed = [name for at, name in enumerate(tree.classes) if at not in spared]
     check_tuning_rows(dataset, tree.features, tree.classes, needed, field="dataset")
     rows = prepared(dataset, tree.features, tree.classes)
-    provenance: Provenance = "held_out"
-    if model.fitted_on is not None:
-        kept = rows_apart(rows, model.fitted_on)
-        rows, provenance = (rows, "reused") if kept is None else (rows.take(kept), "held_out")
+    kept = None if model.fitted_on is None else rows_apart(rows, model.fitted_on)
+    provenance: Provenance = "reused" if kept is None else "held_out"
+    rows = rows if kept is None else rows.take(kept)
     return with_tuning_rows(model, rows, model.soft_outputs(rows.values), provenance)

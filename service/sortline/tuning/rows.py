@@ -100,9 +100,7 @@ def derived(function: Derivation) -> Derivation:
 
     @wraps(function)
     def kept(rows: TuningRows, *arguments: object) -> Any:
-        key = (kept, *arguments)
-        if key not in rows.derivations:
-            rows.derivations.setdefault(key, function(rows, *arguments))
-        return rows.derivations[key]
+        key, known = (kept, *arguments), rows.derivations
+        return known[key] if key in known else known.setdefault(key, function(rows, *arguments))
 
     return cast(Derivation, kept)

@@ -2,8 +2,10 @@
 
 from contextlib import suppress
 from datetime import datetime
+from typing import Annotated
 
 import structlog
+from pydantic import Field
 
 from sortline.errors import Conflict, Unavailable, listing
 from sortline.schema import Answer, Request
@@ -13,13 +15,18 @@ from sortline.workflows.service import Service
 from sortline.workflows.views import Name
 
 
-class ActivationRequest(Request):
-    operating_point: Name
-    accept_new_features: bool = False
+class Switch(Request):
+    """What any activation may say."""
+
+    accept_new_features: Annotated[bool, Field(strict=True)] = False
     """Confirms that the line sends the features of the point's version, if those differ."""
     replaces: Name | None = None
     """The point that you take to be serving. If another has been activated meanwhile, the answer
     is 409 and nothing changes."""
+
+
+class ActivationRequest(Switch):
+    operating_point: Name
 
 
 class Activation(Answer):
@@ -40,25 +47,25 @@ def activate(service: Service, name: str, request: ActivationRequest, *, actor: 
     point_id = service.registry.load(name, request.operating_point).point_id
     with service.database.writing() as tx:
         point = points.get(tx, name, point_id)
-        serving = models.get(tx, name)["active_point"]
-        if request.replaces not in (None, "active", serving):
-            raise Conflict(
-                f"Another point, {serving!r}, was activated in the meantime. Compare with that "
-                "one, then activate again."
-            )
-        switch(tx, point, accept_new_features=request.accept_new_features, actor=actor)
+        switch(tx, point, request, actor=actor)
         entry = Activation.model_validate(points.history(tx, name, limit=1)[0])
     take_effect(service, name, point_id, actor=actor)
     return entry
 
 
-def switch(tx: Transaction, point: Record, *, accept_new_features: bool, actor: str) -> None:
+def switch(tx: Transaction, point: Record, request: Switch, *, actor: str) -> None:
     """Move the pointer. Activating the point that is serving changes nothing."""
     model = models.get(tx, point["model"])
-    if not accept_new_features:
+    serving = model["active_point"]
+    if request.replaces not in (None, "active", serving):
+        raise Conflict(
+            f"Another point, {serving!r}, was activated in the meantime. Compare with that one, "
+            "then activate again."
+        )
+    if not request.accept_new_features:
         _require_same_features(model, models.get_version(tx, point["model"], point["version"]))
     if not point["active"]:
-        points.activate(tx, point, previous=model["active_point"], actor=actor)
+        points.activate(tx, point, previous=serving, actor=actor)
 
 
 def take_effect(service: Service, name: str, point_id: str, *, actor: str) -> None:

@@ -10,7 +10,7 @@ from sortline.store import models, points
 from sortline.store.database import new_id
 from sortline.tuning.request import TuningRequest
 from sortline.workflows import basing
-from sortline.workflows.activation import switch, take_effect
+from sortline.workflows.activation import Switch, switch, take_effect
 from sortline.workflows.posing import Basis, Problem, posed
 from sortline.workflows.service import Service
 from sortline.workflows.views import OperatingPoint
@@ -18,13 +18,11 @@ from sortline.workflows.views import OperatingPoint
 _TRIES_ON_A_MOVING_BASE = 5
 
 
-class PointRequest(TuningRequest, Basis):
+class PointRequest(TuningRequest, Basis, Switch):
     """Costs, the feed's mix and limits, from which an operating point is found."""
 
     activate: Annotated[bool, Field(strict=True)] = False
     """Serve with this point from now on."""
-    accept_new_features: Annotated[bool, Field(strict=True)] = False
-    """With `activate`: confirms that the line sends this version's features, if those differ."""
 
 
 def create(service: Service, name: str, request: PointRequest, *, actor: str) -> OperatingPoint:
@@ -61,7 +59,7 @@ def _try_to_create(
         points.add(tx, problem.version, point_id, info=info, packed_setting=pack(setting))
         point = points.get(tx, name, point_id)
         if request.activate:
-            switch(tx, point, accept_new_features=request.accept_new_features, actor=actor)
+            switch(tx, point, request, actor=actor)
     if request.activate:
         take_effect(service, name, point_id, actor=actor)
     return OperatingPoint.stored(point).model_copy(update={"active": request.activate})

@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 
 import structlog
 from cachetools import LRUCache
+from msgspec.structs import replace
 
 from sortline.errors import NotFound, Unavailable
 from sortline.packing import unpack
@@ -78,7 +79,8 @@ class Registry:
         self._others: _Cache[tuple[str, str | None], Serving] = _Cache(
             cache_bytes // 4, lambda serving: serving.loaded.size
         )
-        self._rows: _Cache[str, TuningRows] = _Cache(cache_bytes // 4, TuningRows.weigh)
+        self._rows_bytes = cache_bytes // 4
+        self._rows: _Cache[str, TuningRows] = _Cache(self._rows_bytes, TuningRows.weigh)
         self._syncing = threading.Lock()
         self._broken: dict[tuple[str, str], str] = {}
 
@@ -126,7 +128,8 @@ class Registry:
         try:
             yield rows
         finally:
-            self._rows.put(key, rows)
+            # A copy has nothing derived, and leaves the original whole for whoever is using it.
+            self._rows.put(key, rows if rows.weigh() <= self._rows_bytes else replace(rows))
 
     def problem(self, name: str) -> str | None:
         """Why the model's active point cannot serve, if it cannot."""
