@@ -47,7 +47,7 @@ def balanced(classes, node):
 
 def tuning_work(http, path, first, second):
     costs = {"costs": {first: {second: 5}}}
-    limit = {"limits": [{"measure": "purity", "of": first, "min": 0.9}], "reject_cost": 0.5}
+    limit = {"limits": [{"measure": "purity", "of": first, "min": 0.85}], "reject_cost": 0.5}
     work = {
         f"tune, `{method}`": lambda method=method: tune(http, path, **costs, method=method)
         for method in ("greedy", "thresholds", "expected_cost", "auto")

@@ -13,6 +13,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from sortline.api.access import is_loopback
+from sortline.api.corking import CorkedHttp
 from sortline.logs import configure_logs
 from sortline.settings import MEGABYTE, Settings
 
@@ -44,6 +45,7 @@ def serve(settings: Settings) -> None:
             port=settings.port,
             workers=settings.workers,
             lifespan="on",
+            http=CorkedHttp,
             ws="none",
             log_config=None,
             access_log=False,
