@@ -108,6 +108,7 @@ def test_a_stored_point_that_differs_needs_its_own_confirmation(console, http, c
 
 
 def test_another_operators_activation_is_not_overwritten_unseen(console, http, copy_of):
+    console.expected = {"409"}
     model = copy_of("fruit")
     activate(http, model, method="thresholds", time_limit=20)
     console.open(model)
