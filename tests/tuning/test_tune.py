@@ -66,7 +66,8 @@ def test_without_a_clear_lead_auto_ends_no_worse_than_its_start():
 def test_the_estimate_sees_through_a_search_that_fits_noise():
     rng = np.random.default_rng(2)
     rows = calibrated(simulated_rows(random_tree(rng, 8), 160, rng, separation=0.0))
-    summary = tune(rows, TuningRequest(method="thresholds", time_limit=0.3)).summary
+    summary = tune(rows, TuningRequest(method="thresholds", time_limit=30)).summary
+    assert summary.proven_optimal
     assert summary.tuning.loss < summary.estimate.low < 7 / 8 < summary.estimate.high
 
 
