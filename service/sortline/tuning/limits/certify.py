@@ -91,7 +91,8 @@ def _without_limits(task: Task, choice: Choice | None) -> Tested | None:
 
     point = free(method, rows)
     routed = route_unseen(rows, point)
-    if evidence.check(routed, task.limits).p_value > easily:
+    checked = evidence.check(routed, task.limits)
+    if checked.p_value > easily:
         return None
     doubt = _STACKED if stack_of(point) else _CALIBRATED
     if choice is None or method != "expected_cost":
@@ -101,12 +102,13 @@ def _without_limits(task: Task, choice: Choice | None) -> Tested | None:
         if choice.method == per_node:
             bounded = replace(budget, work=min(budget.work, _PROOF_WORK))
             found = search_per_node(per_node, rows, task.objective, budget=bounded, seed=task.seed)
-            point, routed, doubt = found.point, folded, _SEARCHED_ALL
-    checks = [evidence.check(each, task.limits) for each in (routed, route_unseen(rows, point))]
-    if max(each.p_value for each in checks) > easily:
-        return None
+            point, doubt = found.point, _SEARCHED_ALL
+            checked = evidence.check(folded, task.limits)
+            on_rows = evidence.check(route_unseen(rows, point), task.limits)
+            if max(checked.p_value, on_rows.p_value) > easily:
+                return None
     budget.stops()
-    return Tested(choice, Step(point, checks[0], easily), evidence, None, [doubt])
+    return Tested(choice, Step(point, checked, easily), evidence, None, [doubt])
 
 
 def _on_all(task: Task, choice: Choice, frontier: Frontier) -> Tested:
