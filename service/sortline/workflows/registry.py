@@ -1,7 +1,7 @@
 """What this process holds in memory, kept in step with the database."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Generic, TypeVar
 
@@ -28,24 +28,25 @@ _SMALLEST_ENTRY = 256 * 1024
 class _Cache(Generic[Key, Value]):
     """The most recently used values that fit in `size` bytes. Safe across threads."""
 
-    def __init__(self, size: int, size_of: Callable[[Value], int]) -> None:
-        self._values: LRUCache[Key, Value] = LRUCache(
-            size, lambda value: min(size, max(_SMALLEST_ENTRY, size_of(value)))
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self._values: LRUCache[Key, tuple[Value, int]] = LRUCache(
+            size, lambda entry: min(size, max(_SMALLEST_ENTRY, entry[1]))
         )
         self._lock = threading.Lock()
 
     def get(self, key: Key) -> Value | None:
         with self._lock:
-            return self._values.get(key)
+            return entry[0] if (entry := self._values.get(key)) else None
 
-    def put(self, key: Key, value: Value) -> Value:
+    def put(self, key: Key, value: Value, size: int) -> Value:
         with self._lock:
-            self._values[key] = value
+            self._values[key] = value, size
         return value
 
     def values(self) -> list[Value]:
         with self._lock:
-            return list(self._values.values())
+            return [value for value, _ in self._values.values()]
 
     def drop(self, key: Key) -> None:
         with self._lock:
@@ -76,11 +77,8 @@ class Registry:
         self._resident_bytes = cache_bytes // 2
         self._pointers: dict[str, str] = {}
         self._resident: dict[str, Serving] = {}
-        self._others: _Cache[tuple[str, str | None], Serving] = _Cache(
-            cache_bytes // 4, lambda serving: serving.loaded.size
-        )
-        self._rows_bytes = cache_bytes // 4
-        self._rows: _Cache[str, TuningRows] = _Cache(self._rows_bytes, TuningRows.weigh)
+        self._others: _Cache[tuple[str, str | None], Serving] = _Cache(cache_bytes // 4)
+        self._rows: _Cache[str, TuningRows] = _Cache(cache_bytes // 4)
         self._syncing = threading.Lock()
         self._broken: dict[tuple[str, str], str] = {}
 
@@ -106,7 +104,7 @@ class Registry:
         with _loading():
             setting = unpack(point["packed_setting"], Setting)
             serving = Serving(name, point["version"], point["id"], loaded, setting)
-        return self._others.put((name, point["id"]), serving)
+        return self._others.put((name, point["id"]), serving, loaded.size)
 
     def loaded(self, tx: Transaction, key: str) -> Loaded:
         """A version's model, shared by all its points that are in memory."""
@@ -124,12 +122,16 @@ class Registry:
             with self._database.reading() as tx:
                 data = models.packed(tx, key, "packed_rows")
             with _loading():
-                rows = self._rows.put(key, unpack(data, TuningRows))
+                rows = unpack(data, TuningRows)
+                self._rows.put(key, rows, rows.weigh())
         try:
             yield rows
         finally:
-            # A copy has nothing derived, and leaves the original whole for whoever is using it.
-            self._rows.put(key, rows if rows.weigh() <= self._rows_bytes else replace(rows))
+            if (size := rows.weigh()) > self._rows.size:
+                # A copy has nothing derived, and leaves the original whole for whoever is using it.
+                rows = replace(rows)
+                size = rows.weigh()
+            self._rows.put(key, rows, size)
 
     def problem(self, name: str) -> str | None:
         """Why the model's active point cannot serve, if it cannot."""
